@@ -92,7 +92,7 @@ export interface Rows {
 	close(): Promise<void>;
 }
 
-/** As many rows as can be decoded and converted without holding up the event loop. */
+/** As many rows as code that V8 has yet to optimize converts without holding up the event loop. */
 export function chunkRows(columnCount: number): number {
-	return Math.min(Math.ceil(6000 / columnCount), 1024);
+	return Math.min(Math.ceil(2000 / columnCount), 1024);
 }

@@ -45,9 +45,9 @@ export class HdbRows implements Rows {
 		if (!this.reader.hasMore()) {
 			if (this.attributes & LAST_PACKET) return await this.close().then(() => undefined);
 			await this.fetch(Math.min(fetchSize, MAX_FETCH_SIZE));
-		} else if (this.reader.offset > 0) {
-			await nextTurn();
 		}
+		// Even behind a reply: timers do not run between its callback and the next immediate.
+		await nextTurn();
 		const { reader, parse } = this;
 		const limit = chunkRows(this.columns.length);
 		const rows: SqlRow[] = [];
@@ -76,13 +76,11 @@ export class HdbRows implements Rows {
 			await this.send((channel, done) =>
 				channel.fetchNext({ resultSetId: this.id, fetchSize }, done),
 			);
-		const hadArrived = this.ahead !== undefined;
 		await this.receive(this.ahead ?? request());
 		if (!this.hasLobs && !(this.attributes & LAST_PACKET)) {
 			this.ahead = request();
 			this.ahead.catch(() => undefined);
 		}
-		if (hadArrived) await nextTurn();
 	}
 
 	private async receive(fetching: Promise<HdbReply>): Promise<void> {

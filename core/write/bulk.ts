@@ -18,11 +18,12 @@ export class BulkWriter {
 		private readonly target: Target,
 		allRows: Cells[],
 	) {
+		const sparseRows = allRows.filter((cells) => cells.includes(undefined));
 		this.slots = target.columns.map((column, at) => ({
 			column,
 			at,
 			key: target.keys.includes(column.name),
-			sparse: allRows.some((cells) => cells[at] === undefined),
+			sparse: sparseRows.some((cells) => cells[at] === undefined),
 		}));
 		this.keys = this.slots.filter(({ key }) => key);
 		this.shaping = this.slots.filter((s) => s.sparse && needsOwnStatement(action, s.column));

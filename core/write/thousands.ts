@@ -7,16 +7,17 @@ const POINT_OR_THOUSANDS = /^\D*[1-9]\d{0,2}\.\d{3}\D*$/;
 
 /**
  * On its own, `1.500` is one and a half. Beside numbers with a decimal comma it is more likely
- * fifteen hundred, and then this gives a check that refuses it.
+ * fifteen hundred, and then the check refuses it. The rows are searched when such a value comes up.
  */
 export function thousandsCheck(
 	rows: SourceRow[],
 	numberFields: string[],
-): ((value: unknown) => unknown) | undefined {
-	const witness = firstDecimalComma(rows, numberFields);
-	if (witness === undefined) return undefined;
+): (value: unknown) => unknown {
+	let searched: { witness?: string } | undefined;
 	return (value) => {
 		if (typeof value !== 'string' || !POINT_OR_THOUSANDS.test(value)) return value;
+		const { witness } = (searched ??= { witness: firstDecimalComma(rows, numberFields) });
+		if (witness === undefined) return value;
 		throw new ValueError(
 			'ambiguous',
 			`${shown(value)} is ambiguous: the input also has ${shown(witness)}, so the point could mark thousands`,

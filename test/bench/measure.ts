@@ -1,3 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** After a collection V8 goes on sweeping in the background, which would count against the round. */
+const SWEEPING_MS = 300;
+
 /** One line of `npm run bench`. A figure with `atLeast` or `atMost` fails the run when it misses. */
 export interface Figure {
 	name: string;
@@ -31,6 +36,7 @@ export async function sideBySide<Name extends string>(
 	for (let round = 0; round <= rounds; round++) {
 		for (const [index, name] of names.entries()) {
 			globalThis.gc?.();
+			await sleep(SWEEPING_MS);
 			const figure = await contenders[name]();
 			if (round > 0) figures[index].push(figure);
 		}

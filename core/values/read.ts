@@ -19,24 +19,35 @@ export function rowReader(
 	options: ReadOptions = {},
 ): (row: SqlRow) => JsonRow {
 	const names = distinctNames(columns);
-	const readers = columns.map(({ type }) => readerOf(type, options));
+	const readers = columns.map(({ type }) => sharing(readerOf(type, options)));
 	// Copies of one object share its layout, and have a column named __proto__ as their own field.
 	// Parsed, it holds all fields in one allocation.
 	const blank = JSON.parse(`{${names.map((name) => `${JSON.stringify(name)}:null`)}}`) as JsonRow;
-	// Clients, plants and dates repeat from row to row. Sharing them shortens the collector's pauses.
-	const lastGiven: SqlValue[] = names.map(() => null);
-	const lastRead: Json[] = names.map(() => null);
 	return (row) => {
 		const json = { ...blank };
 		for (let index = 0; index < names.length; index++) {
 			const value = row[index];
-			if (value === null) continue;
-			if (!Object.is(value, lastGiven[index])) {
-				lastRead[index] = readers[index](value);
-				lastGiven[index] = value;
-			}
-			json[names[index]] = lastRead[index];
+			if (value !== null) json[names[index]] = readers[index](value);
 		}
+		return json;
+	};
+}
+
+const SHARED_VALUES = 1000;
+const SHARED_LENGTH = 40;
+
+/**
+ * Plants, units and dates recur from row to row. Sharing them saves memory and shortens the
+ * collector's pauses. A column that turns out to have many distinct values is no longer looked up.
+ */
+function sharing(read: Reader): Reader {
+	let known: Map<string, Json> | undefined = new Map();
+	return (value) => {
+		if (!known || typeof value !== 'string' || value.length > SHARED_LENGTH) return read(value);
+		const shared = known.get(value);
+		if (shared !== undefined) return shared;
+		const json = read(value);
+		if (known.set(value, json).size > SHARED_VALUES) known = undefined;
 		return json;
 	};
 }

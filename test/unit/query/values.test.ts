@@ -58,6 +58,18 @@ describe('reading', () => {
 		]);
 		expect(JSON.stringify(row)).toBe('{"A":1,"A_3":2,"A_2":3,"A_4":4,"__proto__":5}');
 	});
+
+	test('recurring values are read by their own column, however many there are', () => {
+		const read = rowReader([
+			{ name: 'AMOUNT', type: { name: 'DECIMAL', length: 9, scale: 2 } },
+			{ name: 'TEXT', type: { name: 'NVARCHAR' } },
+			{ name: 'DAY', type: { name: 'DATE' } },
+		]);
+		const numbers = Array.from({ length: 6000 }, (_, at) => (at % 2 ? at % 7 : at));
+		expect(numbers.map((n) => read([`${n}.50`, `${n}.50`, '0000-00-00']))).toEqual(
+			numbers.map((n) => ({ AMOUNT: n + 0.5, TEXT: `${n}.50`, DAY: null })),
+		);
+	});
 });
 
 describe('writing', () => {

@@ -1,8 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-
-/** After a collection V8 goes on sweeping in the background, which would count against the round. */
-const SWEEPING_MS = 300;
-
 /** One line of `npm run bench`. A figure with `atLeast` or `atMost` fails the run when it misses. */
 export interface Figure {
 	name: string;
@@ -26,6 +21,8 @@ export async function milliseconds(work: () => Promise<unknown>) {
 /**
  * The median of each contender's figure, after one warm-up. They take turns, so that a change in
  * the machine's load falls on all of them. Each returns its own figure, which leaves set-up out.
+ * No collection is forced between turns: it would shrink the heap, and the next contender to
+ * allocate would pay for a full collection that a running n8n does not need.
  */
 export async function sideBySide<Name extends string>(
 	contenders: Record<Name, () => Promise<number>>,
@@ -35,8 +32,6 @@ export async function sideBySide<Name extends string>(
 	const figures = names.map((): number[] => []);
 	for (let round = 0; round <= rounds; round++) {
 		for (const [index, name] of names.entries()) {
-			globalThis.gc?.();
-			await sleep(SWEEPING_MS);
 			const figure = await contenders[name]();
 			if (round > 0) figures[index].push(figure);
 		}

@@ -1,6 +1,7 @@
 /** Runs the benchmarks named in the arguments, or all but the soak, each in a process of its own. */
 import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
+import { cpus } from 'node:os';
 import { join } from 'node:path';
 
 import type { Figure } from './measure';
@@ -33,6 +34,7 @@ function runEach(names: string[]) {
 	const files = readdirSync(__dirname).filter((file) => file.endsWith(SUFFIX) && isChosen(file));
 	if (files.length === 0) throw new Error(`No benchmark is named ${names.join(' or ')}`);
 	console.log('These figures measure this package and n8n against a stand-in, not SAP HANA.');
+	console.log(`Node.js ${process.versions.node}, ${cpus().length} cores (${cpus()[0].model})`);
 	for (const file of files) {
 		console.log(`\n${file.replace(SUFFIX, '')}`);
 		const args = ['--expose-gc', '--import', 'tsx', __filename, file];

@@ -5,7 +5,7 @@ import hdb from 'hdb';
 import { runNode } from '../fixtures/engine';
 import { DRIVERS, openHana } from '../fixtures/hana';
 import { startRelay } from '../fixtures/network';
-import { milliseconds, percentile, sideBySide } from './measure';
+import { milliseconds, sideBySide } from './measure';
 
 const COLUMNS = `ID INTEGER, PLANT NVARCHAR(4), MATERIAL NVARCHAR(40), QUANTITY DECIMAL(13,3),
 	TEMPERATURE DOUBLE, POSTED DATE, RECORDED TIMESTAMP, APPROVED BOOLEAN`;
@@ -64,14 +64,10 @@ function contest(hana) {
 		return ms;
 	}
 
-	/**
-	 * The node's time as n8n records it, with n8n's copy of the items, the catalog look-up and the
-	 * check of every value. `wholes` gets that of the execution, with the node that feeds it.
-	 */
-	async function node(items, credential, batchSize = 100, wholes = []) {
-		let own;
-		const whole = await timed(items.length, async () => {
-			const { error, executionTime } = await runNode({
+	/** A whole execution in n8n's engine, with the catalog look-up and the check of every value. */
+	const node = (items, credential, batchSize = 100) =>
+		timed(items.length, async () => {
+			const { error } = await runNode({
 				type: 'sapHanaWrite',
 				parameters: {
 					table: { __rl: true, mode: 'name', value: 'EVENTS' },
@@ -81,32 +77,26 @@ function contest(hana) {
 				items,
 			});
 			if (error) throw error;
-			own = executionTime;
 		});
-		wholes.push(whole);
-		return own;
-	}
 
 	async function againstBareDriver(driver, batchSize) {
 		const items = events(COMPARED_ROWS);
 		const rows = items.map(Object.values);
 		const bare = await bareDriver(driver, hana.credential);
-		const wholes = [];
 		const ms = await sideBySide(
 			{
-				node: () => node(items, { driver }, batchSize, wholes),
+				node: () => node(items, { driver }, batchSize),
 				bare: () => timed(rows.length, () => bare.inBulk(rows, batchSize)),
 			},
 			11,
 		);
 		await bare.close();
-		const whole = ms.bare / percentile(wholes.slice(1), 0.5);
 		return {
 			name: `Write against bare ${driver}, batches of ${batchSize}`,
 			value: ms.bare / ms.node,
 			unit: 'x',
 			atLeast: 0.8,
-			detail: `${shown(perSecond(rows.length, ms.node))} against ${shown(perSecond(rows.length, ms.bare))}; ${whole.toFixed(2)} x for the whole execution`,
+			detail: `${shown(perSecond(rows.length, ms.node))} against ${shown(perSecond(rows.length, ms.bare))}`,
 		};
 	}
 

@@ -20,7 +20,6 @@ function rememberLast<In>(make: (input: In) => string): (input: In) => string {
 
 /** Turns log rows of one shape into events. */
 export class LogEvents {
-	private readonly read: (row: SqlRow) => JsonRow;
 	private readonly keyOf: (image: JsonRow) => JsonRow | null;
 	private readonly readers: Array<(value: SqlValue) => unknown>;
 	private readonly keyIndexes: number[];
@@ -40,7 +39,6 @@ export class LogEvents {
 		columns: ShapeColumn[],
 		private readonly settings: Settings,
 	) {
-		this.read = rowReader(selection.columns, settings.values);
 		this.keyOf = keyReader(selection);
 		this.readers = columns.map(({ type }) => valueReader(type));
 		this.keyIndexes = selection.key.map((column) => columns.indexOf(column));
@@ -53,8 +51,11 @@ export class LogEvents {
 
 	eventsOf(rows: LogRow[]): ChangeEvent[] {
 		const events: ChangeEvent[] = [];
+		// One reader for each page, or an idle trigger would hold on to the values that it shares.
+		const read = rowReader(this.selection.columns, this.settings.values);
 		const add = (row: LogRow, op: Operation, before: SqlRow | null, after: SqlRow | null): void => {
-			if (this.settings.operations.includes(op)) events.push(this.event(row, op, before, after));
+			if (!this.settings.operations.includes(op)) return;
+			events.push(this.event(row, op, before && read(before), after && read(after)));
 		};
 		for (const row of rows) {
 			const { before, after } = row;
@@ -77,10 +78,13 @@ export class LogEvents {
 		);
 	}
 
-	private event(row: LogRow, op: Operation, old: SqlRow | null, now: SqlRow | null): ChangeEvent {
+	private event(
+		row: LogRow,
+		op: Operation,
+		before: JsonRow | null,
+		after: JsonRow | null,
+	): ChangeEvent {
 		const { table, source } = this.stream;
-		const before = old && this.read(old);
-		const after = now && this.read(now);
 		// The delete of a changed key comes before its insert.
 		const part = after ? 1 : 0;
 		return {

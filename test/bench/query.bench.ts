@@ -8,7 +8,7 @@ import { registerNodeType, runNode } from '../fixtures/engine';
 import { fullType, nodeTypes } from '../fixtures/engine/registry';
 import { DRIVERS, type Hana, openHana } from '../fixtures/hana';
 import { REPLAY_MARK } from '../sim/protocol/replay';
-import { type Figure, liveMegabytes, milliseconds, percentile, sideBySide } from './measure';
+import { type Figure, liveMegabytes, milliseconds, sideBySide } from './measure';
 
 const ROWS = 200_000;
 const LIMITED = 5000;
@@ -95,12 +95,12 @@ function watchStalls(name: string) {
 	return { inNode, inEngine, during };
 }
 
-/** The first round loads and compiles the code. */
-const stall = (name: string, [, ...rounds]: number[]): Figure => ({
+/** The warm-up stands apart: it loads the driver, and runs the engine's code for the first time. */
+const stall = (name: string, [warmUp, ...rounds]: number[]): Figure => ({
 	name,
-	value: percentile(rounds, 0.5),
+	value: Math.max(...rounds),
 	unit: 'ms',
-	detail: `median of ${rounds.map(Math.round).join(', ')}`,
+	detail: `worst of ${rounds.map(Math.round).join(', ')}; ${Math.round(warmUp)} in the warm-up`,
 });
 
 async function speed(hana: Hana): Promise<Figure[]> {

@@ -11,6 +11,8 @@ import { type Figure, percentile, sideBySide } from '../measure';
 import { addOrders, createOrders, PAGE_SIZE, triggerOn } from './orders';
 
 const PAGES = 50;
+/** n8n, its database and the stand-in contend for the processor, so single rounds differ widely. */
+const DRAIN_ROUNDS = 7;
 const COMMITS = 100;
 const POLL_MS = 1000;
 
@@ -78,21 +80,28 @@ async function drain(rig: Rig, hana: Hana, saving: 'all' | 'none'): Promise<Figu
 	const pages = { type: 'CUSTOM.pages', parameters: { page: rig.page, count: PAGES } };
 	const ideal = await rig.workflow(pages, settings);
 	const rows = PAGES * PAGE_SIZE;
-	let round = 0;
-	const rates = await sideBySide({
-		ideal: async () => await rig.itemsPerSecond(ideal),
-		async ours() {
-			await addOrders(hana, table, round++ * rows, rows);
-			return await rig.itemsPerSecond(ours);
+	const ratios: number[] = [];
+	let idealRate = 0;
+	const rates = await sideBySide(
+		{
+			ideal: async () => (idealRate = await rig.itemsPerSecond(ideal)),
+			async ours() {
+				await addOrders(hana, table, ratios.length * rows, rows);
+				const rate = await rig.itemsPerSecond(ours);
+				ratios.push(rate / idealRate);
+				return rate;
+			},
 		},
-	});
+		DRAIN_ROUNDS,
+	);
+	const spread = ratios.slice(1).map((ratio) => ratio.toFixed(2));
 	return {
 		name: `Draining a backlog, against a trigger without I/O, with runs ${saving === 'all' ? 'saved' : 'not saved'}`,
 		value: rates.ours / rates.ideal,
 		unit: 'times',
 		// The goal is for n8n as it comes.
 		atLeast: saving === 'all' ? 0.7 : undefined,
-		detail: `${Math.round(rates.ours)} against ${Math.round(rates.ideal)} items/s, ${PAGES} pages of ${PAGE_SIZE} inserts of 8 columns`,
+		detail: `${Math.round(rates.ours)} against ${Math.round(rates.ideal)} items/s, ${PAGES} pages of ${PAGE_SIZE} inserts of 8 columns; rounds ${spread.join(', ')}`,
 	};
 }
 

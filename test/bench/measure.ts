@@ -43,6 +43,8 @@ export async function sideBySide<Name extends string>(
 /** Megabytes that are still reachable, buffers included. */
 export function liveMegabytes() {
 	globalThis.gc!();
+	// V8 frees dead buffers in the background, and counts them until the next collection at most.
+	globalThis.gc!();
 	const { heapUsed, arrayBuffers } = process.memoryUsage();
 	return (heapUsed + arrayBuffers) / 2 ** 20;
 }

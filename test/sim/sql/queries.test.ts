@@ -19,6 +19,16 @@ test('names fold to upper case unless they are quoted', async () => {
 });
 
 test.each([
+	['ADD_DAYS(CURRENT_UTCTIMESTAMP, 0 - 3)', [2, 3]],
+	['ADD_DAYS(CURRENT_UTCTIMESTAMP, ID - 9)', [3]],
+])('rows are filtered by the cutoff %s', async (cutoff, ids) => {
+	const rows = await hana.sql(
+		`SELECT ID FROM T WHERE ADD_DAYS(CURRENT_UTCTIMESTAMP, -2 * ID) <= ${cutoff} ORDER BY ID`,
+	);
+	expect(rows.map(({ ID }) => ID)).toEqual(ids);
+});
+
+test.each([
 	['10 / 4', '2.500000'],
 	['CAST(1.999 AS DECIMAL(5,2))', '1.99'],
 	['ROUND(2.5, 0, ROUND_HALF_EVEN)', '2.0'],

@@ -51,6 +51,17 @@ function lowerBound(scope: Scope, alternatives: Expr[]): string | undefined {
 	return `${sides[0][0]} >= LEAST(${sides.map(([, right]) => right).join(', ')})`;
 }
 
+const CLOCK_FUNCTION = /^(ADD_(SECONDS|DAYS|MONTHS|YEARS)|CURRENT_(UTC)?(DATE|TIMESTAMP))$/;
+
+/** Made of constants and the clock, and so the same for all rows of a statement. */
+function isSteady(expr: Expr): boolean {
+	if (expr.kind === 'call')
+		return !expr.schema && CLOCK_FUNCTION.test(expr.name) && expr.args.every(isSteady);
+	if (expr.kind === 'arithmetic') return isSteady(expr.left) && isSteady(expr.right);
+	if (expr.kind === 'negate') return isSteady(expr.operand);
+	return ['literal', 'parameter', 'variable'].includes(expr.kind);
+}
+
 /**
  * A WHERE clause. PostgreSQL cannot start an index scan at `a > ? OR (a = ? AND b > ?)`, so the
  * bound that such a condition implies is added. Elsewhere that could turn UNKNOWN into FALSE.
@@ -58,6 +69,11 @@ function lowerBound(scope: Scope, alternatives: Expr[]): string | undefined {
 export function translateFilter(scope: Scope, expr: Expr): string {
 	if (expr.kind === 'and') {
 		return expr.operands.map((operand) => translateFilter(scope, operand)).join(' AND ');
+	}
+	if (expr.kind === 'compare' && expr.right.kind === 'call' && isSteady(expr.right)) {
+		// Outside a subquery, PostgreSQL would work out such a cutoff again for every row.
+		const [left, right] = comparable(scope, [expr.left, expr.right]);
+		return `(${left} ${expr.operator} (SELECT ${right}))`;
 	}
 	const bound = expr.kind === 'or' && lowerBound(scope, expr.operands);
 	return translateCondition(scope, expr) + (bound ? ` AND ${bound}` : '');

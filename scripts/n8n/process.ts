@@ -12,12 +12,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export async function freePort(): Promise<number> {
 	const port = randomInt(20_000, 32_768);
 	const server = createServer().listen(port, '127.0.0.1');
-	try {
-		await once(server, 'listening');
-	} catch (error) {
-		if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') return await freePort();
-		throw error;
-	}
+	const isTaken = await once(server, 'listening').then(
+		() => false,
+		(error: NodeJS.ErrnoException) => {
+			if (error.code !== 'EADDRINUSE') throw error;
+			return true;
+		},
+	);
+	if (isTaken) return await freePort();
 	await once(server.close(), 'close');
 	return port;
 }

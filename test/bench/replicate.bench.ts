@@ -52,19 +52,30 @@ function postgresNode(credential, queryBatching: string) {
 }
 
 /** The most that Compare holds at any sampled moment, over what was held before it. */
-async function compareMegabytes(replicate): Promise<number> {
+async function compareMemory(replicate): Promise<Figure> {
 	const before = liveMegabytes();
-	let most = before;
-	const sampler = setInterval(() => (most = Math.max(most, liveMegabytes())), 1000);
+	const samples: number[] = [];
+	// Timed from the end of a sample, whose collections would otherwise leave Compare no turn.
+	const sampler = setTimeout(() => {
+		samples.push(liveMegabytes() - before);
+		setImmediate(() => sampler.refresh());
+	}, 20);
 	const parameters = { operation: 'compare' };
 	const { items, error } = await runNode({
 		...replicate,
 		parameters,
 		items: [{ table: 'ORDERS' }],
 	});
-	clearInterval(sampler);
+	clearTimeout(sampler);
 	if (!items[0]?.equal) throw error ?? new Error('The target differs from the source');
-	return most - before;
+	if (samples.length < 5) throw new Error(`Compare was sampled only ${samples.length} time(s)`);
+	return {
+		name: `Compare's memory for ${ROWS} rows`,
+		value: Math.max(...samples),
+		unit: 'MB',
+		atMost: 10,
+		detail: `the most of ${samples.length} samples; the least is ${Math.min(...samples).toFixed(1)}`,
+	};
 }
 
 export default async function (): Promise<Figure[]> {
@@ -118,7 +129,7 @@ export default async function (): Promise<Figure[]> {
 	while (stored.length > 0) {
 		await hana.sql('INSERT INTO ORDERS VALUES (?, ?, ?, ?, ?, ?, ?, ?)', stored.splice(0, 5000));
 	}
-	const megabytes = await compareMegabytes(replicate);
+	const memory = await compareMemory(replicate);
 	await postgres.close();
 	await hana.close();
 	const against = (ours: number) =>
@@ -138,6 +149,6 @@ export default async function (): Promise<Figure[]> {
 			atLeast: 3,
 			detail: against(copy),
 		},
-		{ name: `Compare's memory for ${ROWS} rows`, value: megabytes, unit: 'MB', atMost: 10 },
+		memory,
 	];
 }

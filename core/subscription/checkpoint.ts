@@ -24,7 +24,7 @@ interface Owner {
 	progressed(): void;
 }
 
-/** Another reader, or an administrator, has taken the checkpoint. The follower starts over quietly. */
+/** Another reader, an administrator or a restore has taken the checkpoint. The follower starts over. */
 export class Superseded extends Failure {
 	constructor() {
 		super('The checkpoint was taken over');

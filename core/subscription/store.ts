@@ -158,7 +158,7 @@ export interface Guard {
 	revision?: number;
 }
 
-/** False when the row is gone or the guard does not hold. */
+/** False when the row is gone, the guard does not hold, or the cursor is beyond the log's end. */
 export async function updateSubscription(
 	{ session, schema }: Site,
 	{ key, captureId }: SubscriptionId,
@@ -180,6 +180,13 @@ export async function updateSubscription(
 			`EXISTS (SELECT 1 FROM ${controlTable(schema, 'LEASES')} WHERE "KIND" = 'reader' AND "NAME" = ? AND "HOLDER" = ?)`,
 		);
 		values.push(key, holder);
+	}
+	// A run can outlast a restore of the database. Its cursor would pass over the batches to come.
+	if (revision !== undefined && fields.batch !== undefined) {
+		conditions.push(
+			`EXISTS (SELECT 1 FROM ${controlTable(schema, 'CAPTURES')} WHERE "ID" = ? AND "LAST_BATCH" >= ?)`,
+		);
+		values.push(captureId, fields.seq ? fields.batch : fields.batch - 1);
 	}
 	const { rowsAffected } = await session.execute(
 		`UPDATE ${controlTable(schema, 'SUBSCRIPTIONS')} SET ${changes.join(', ')} WHERE ${conditions.join(' AND ')}`,

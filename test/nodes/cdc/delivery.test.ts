@@ -4,6 +4,15 @@ import { brief, never, numbered, useCdc } from './harness';
 const cdc = useCdc();
 const { sql, insert } = cdc;
 
+/** As a restore to before the table's first change leaves the capture. */
+async function restoreToStart(t) {
+	const { log } = (await cdc.admin('status', t)).objects;
+	const restore = await cdc.transaction(`DELETE FROM ${log}`);
+	await restore.sql(`UPDATE N8N_CDC_CAPTURES SET LAST_BATCH = 0 WHERE SOURCE_TABLE = '${t}'`);
+	await restore.sql(`UPDATE N8N_CDC_SUBSCRIPTIONS SET BATCH = 1 WHERE CHECKPOINT_KEY = '${t}'`);
+	await restore.commit();
+}
+
 describe('checkpoints', () => {
 	test('a failed page is retried unchanged while another table goes on', async () => {
 		const [a, b] = [await cdc.table(), await cdc.table()];
@@ -102,18 +111,33 @@ describe('checkpoints', () => {
 
 	test('a database that goes back in time is a gap, and later changes sort after earlier ones', async () => {
 		const t = await cdc.table();
-		const trigger = await cdc.start(t);
+		const relay = await cdc.relay();
+		const trigger = await cdc.start(t, { credential: relay.credential });
 		await insert(t, 1);
 		await cdc.caughtUp(t);
-		const { log } = (await cdc.admin('status', t)).objects;
-		const restore = await cdc.transaction(`DELETE FROM ${log}`);
-		await restore.sql(`UPDATE N8N_CDC_CAPTURES SET LAST_BATCH = 0 WHERE SOURCE_TABLE = '${t}'`);
-		await restore.sql(`UPDATE N8N_CDC_SUBSCRIPTIONS SET BATCH = 1 WHERE CHECKPOINT_KEY = '${t}'`);
-		await restore.commit();
+		relay.refusing = true;
+		relay.cutAll();
+		await restoreToStart(t);
+		relay.refusing = false;
 		await insert(t, 2);
 		await trigger.seen('insert 2');
-		expect(trigger.failures.map(String)).toEqual([expect.stringMatching(/Gap.*went back/)]);
+		// The outage is reported too, if a poll falls into it.
+		const reports = trigger.failures.map(String).filter((text) => !/connect/i.test(text));
+		expect(reports).toEqual([expect.stringMatching(/Gap.*went back/)]);
 		expect(trigger.events[1].position > trigger.events[0].position).toBe(true);
+	});
+
+	test('a run that ends after a restore does not carry the checkpoint past later changes', async () => {
+		const t = await cdc.table();
+		const onRun = ([{ key }]) => (key.ID === 3 ? restoreToStart(t) : undefined);
+		const trigger = await cdc.start(t, { onRun, options: { pollInterval: 1 } });
+		for (const id of [1, 2, 3]) {
+			await insert(t, id);
+			await trigger.seen(`insert ${id}`);
+		}
+		await insert(t, 4);
+		await trigger.seen('insert 4');
+		expect(trigger.failures.map(String)).toEqual([expect.stringMatching(/Gap.*went back/)]);
 	});
 });
 

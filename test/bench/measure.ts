@@ -48,3 +48,17 @@ export function liveMegabytes() {
 	const { heapUsed, arrayBuffers } = process.memoryUsage();
 	return (heapUsed + arrayBuffers) / 2 ** 20;
 }
+
+/** The most that is reachable at any time during the work, beyond what was before. */
+export async function peakMegabytes(work: () => Promise<unknown>) {
+	const before = liveMegabytes();
+	const samples: number[] = [];
+	const sample = () => samples.push(liveMegabytes() - before);
+	// On every turn of the event loop, so that short work is sampled as closely as long work.
+	const timer = setInterval(sample, 1);
+	await work()
+		.then((result) => [sample(), result])
+		.finally(() => clearInterval(timer));
+	if (samples.length <= 5) throw new Error(`Memory was sampled only ${samples.length} time(s)`);
+	return Math.max(0, ...samples);
+}

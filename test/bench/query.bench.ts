@@ -8,7 +8,7 @@ import { registerNodeType, runNode } from '../fixtures/engine';
 import { fullType, nodeTypes } from '../fixtures/engine/registry';
 import { DRIVERS, type Hana, openHana } from '../fixtures/hana';
 import { REPLAY_MARK } from '../sim/protocol/replay';
-import { type Figure, liveMegabytes, milliseconds, sideBySide } from './measure';
+import { type Figure, milliseconds, peakMegabytes, sideBySide } from './measure';
 
 const ROWS = 200_000;
 const LIMITED = 5000;
@@ -132,19 +132,6 @@ async function speed(hana: Hana): Promise<Figure[]> {
 		},
 		stall(`n8n's engine afterwards, going over those items`, watched[driver].inEngine),
 	]);
-}
-
-/** The most that is reachable at any time during the read, beyond what was before. */
-async function peakMegabytes(read: () => Promise<unknown>) {
-	const before = liveMegabytes();
-	let peak = 0;
-	const sample = () => (peak = Math.max(peak, liveMegabytes() - before));
-	// On every turn of the event loop, so that a short read is sampled as closely as a long one.
-	const timer = setInterval(sample, 1);
-	await read()
-		.then((items) => [sample(), items])
-		.finally(() => clearInterval(timer));
-	return peak;
 }
 
 async function memory(hana: Hana, driver: string): Promise<Figure> {

@@ -5,7 +5,7 @@ import { n8nModules } from '../e2e/n8nModules';
 import { eventsOf } from '../fixtures/changeEvents';
 import { registerNodeType, runNode } from '../fixtures/engine';
 import { createPostgres, openHana } from '../fixtures/hana';
-import { liveMegabytes, sideBySide, type Figure } from './measure';
+import { peakMegabytes, sideBySide, type Figure } from './measure';
 
 const ROWS = 50_000;
 const TRIAL_ROWS = 2000;
@@ -51,31 +51,13 @@ function postgresNode(credential, queryBatching: string) {
 	};
 }
 
-/** The most that Compare holds at any sampled moment, over what was held before it. */
-async function compareMemory(replicate): Promise<Figure> {
-	const before = liveMegabytes();
-	const samples: number[] = [];
-	// Timed from the end of a sample, whose collections would otherwise leave Compare no turn.
-	const sampler = setTimeout(() => {
-		samples.push(liveMegabytes() - before);
-		setImmediate(() => sampler.refresh());
-	}, 20);
-	const parameters = { operation: 'compare' };
+async function compare(replicate) {
 	const { items, error } = await runNode({
 		...replicate,
-		parameters,
+		parameters: { operation: 'compare' },
 		items: [{ table: 'ORDERS' }],
 	});
-	clearTimeout(sampler);
 	if (!items[0]?.equal) throw error ?? new Error('The target differs from the source');
-	if (samples.length < 5) throw new Error(`Compare was sampled only ${samples.length} time(s)`);
-	return {
-		name: `Compare's memory for ${ROWS} rows`,
-		value: Math.max(...samples),
-		unit: 'MB',
-		atMost: 10,
-		detail: `the most of ${samples.length} samples; the least is ${Math.min(...samples).toFixed(1)}`,
-	};
 }
 
 export default async function (): Promise<Figure[]> {
@@ -129,7 +111,7 @@ export default async function (): Promise<Figure[]> {
 	while (stored.length > 0) {
 		await hana.sql('INSERT INTO ORDERS VALUES (?, ?, ?, ?, ?, ?, ?, ?)', stored.splice(0, 5000));
 	}
-	const memory = await compareMemory(replicate);
+	const megabytes = await peakMegabytes(() => compare(replicate));
 	await postgres.close();
 	await hana.close();
 	const against = (ours: number) =>
@@ -149,6 +131,6 @@ export default async function (): Promise<Figure[]> {
 			atLeast: 3,
 			detail: against(copy),
 		},
-		memory,
+		{ name: `Compare's memory for ${ROWS} rows`, value: megabytes, unit: 'MB', atMost: 10 },
 	];
 }

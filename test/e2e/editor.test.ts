@@ -191,12 +191,7 @@ test('Replicate previews a picked table for a HANA target', async () => {
 	await editor.part('resource-locator-schema').getByTestId('rlc-input').click();
 	await editor.page.getByText('An SAP HANA credential is not set').waitFor();
 	await editor.part('tab-params').click();
-	await editor.page.getByPlaceholder('Select Credential').last().click();
-	await editor.page
-		.getByRole('option')
-		.filter({ visible: true })
-		.getByText('SAP HANA account')
-		.click();
+	await editor.chooseCredential('SAP HANA account');
 	await editor.pick('schema', hana.schema);
 	await editor.pick('table', 'ORDERS');
 	expect((await editor.execute()).join()).toMatch(/CREATE .*"QUANTITY" DECIMAL\(13, ?3\)/s);

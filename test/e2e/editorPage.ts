@@ -2,6 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { chromium, type Browser, type Locator, type Page, selectors } from 'playwright-core';
 
+import { until } from '../fixtures/until';
+
 const PATIENCE_MS = 90_000;
 const IMAGES = join(__dirname, '../../docs/images');
 
@@ -120,6 +122,17 @@ export class EditorPage {
 	/** Chooses from a drop-down, or several from a multi-select. */
 	async choose(name, ...choices) {
 		await this.select(this.field(name), choices);
+	}
+
+	/** In the last credential field. The editor can close that list by itself, so it is reopened. */
+	async chooseCredential(name) {
+		const option = this.page.getByRole('option').filter({ visible: true }).getByText(name);
+		const field = this.page.getByPlaceholder('Select Credential').last();
+		await until(async () => {
+			if (!(await option.isVisible())) await field.click();
+			await option.click({ timeout: 3000 }).catch(() => undefined);
+			return (await field.inputValue()) === name;
+		}, PATIENCE_MS);
 	}
 
 	async addOption(name) {

@@ -3,18 +3,19 @@ import nodesBase from 'eslint-plugin-n8n-nodes-base';
 import typescript from 'typescript-eslint';
 
 // What each folder of core/ may import from its neighbours. The files at the top of core/ are open to all.
-const foundations = ['changes', 'catalog', 'values', 'sql', 'driver'];
+const foundations = ['pipeline', 'dictionary', 'catalog', 'values', 'sql', 'driver'];
 const mayImport = {
 	driver: [],
 	sql: ['driver'],
 	values: ['driver'],
 	catalog: ['values', 'sql', 'driver'],
-	changes: ['values', 'driver'],
-	write: foundations,
-	capture: foundations,
-	odp: foundations,
-	replicate: ['write', ...foundations],
-	subscription: ['capture', ...foundations],
+	dictionary: ['catalog', 'values', 'sql', 'driver'],
+	pipeline: ['catalog', 'values', 'driver'],
+	files: foundations,
+	write: ['files', ...foundations],
+	sources: foundations,
+	replicate: ['sources', 'write', 'files', ...foundations],
+	checks: ['sources', ...foundations],
 };
 
 const noTests = { regex: '^(\\.\\./)+(test|scripts)/', message: 'Nothing shipped imports these.' };

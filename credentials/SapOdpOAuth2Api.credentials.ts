@@ -1,6 +1,6 @@
 import type { Icon, ICredentialTestRequest, ICredentialType, INodeProperties } from 'n8n-workflow';
 
-import { CATALOG_PATH } from '../core/odp/catalog';
+import { CATALOG_PATH } from '../core/sources/odp/catalog';
 import { odpAuthorityField, odpSystemFields } from './odpSystemFields';
 
 export class SapOdpOAuth2Api implements ICredentialType {

@@ -23,3 +23,6 @@ export interface Table extends TableName {
 	/** Empty when there is none. */
 	primaryKey: string[];
 }
+
+/** A table's name in messages. */
+export const fullName = ({ schema, name }: TableName): string => `${schema}.${name}`;

@@ -1,4 +1,4 @@
-import type { ChangeEvent } from '../changes/event';
+import type { ChangeEvent } from '../pipeline/event';
 import { HanaCode, HanaError, hasCode } from '../driver/error';
 import { InputError } from '../errors';
 import { isTemporary } from '../retry';

@@ -1,5 +1,5 @@
-import type { ChangeEvent } from '../changes/event';
-import { position } from '../changes/position';
+import type { ChangeEvent } from '../pipeline/event';
+import { position } from '../pipeline/position';
 import type { SqlRow } from '../driver/session';
 import { quote } from '../sql/identifier';
 import { createStatements, tableSql } from './ddl';

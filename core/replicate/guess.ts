@@ -1,4 +1,4 @@
-import type { ChangeEvent } from '../changes/event';
+import type { ChangeEvent } from '../pipeline/event';
 import type { SqlType } from '../driver/session';
 import type { Json } from '../values/json';
 

@@ -1,6 +1,6 @@
-import type { ChangeEvent } from '../changes/event';
-import { netChanges } from '../changes/net';
-import { generationOf } from '../changes/position';
+import type { ChangeEvent } from '../pipeline/event';
+import { netChanges } from './net';
+import { generationOf } from '../pipeline/position';
 import { InputError } from '../errors';
 import { CopiedKeys } from './copy';
 import { locate, planLayout, type Layout, type LayoutPlan } from './layout';

@@ -1,5 +1,5 @@
-import type { ChangeEvent } from '../changes/event';
-import type { NetChange } from '../changes/net';
+import type { ChangeEvent } from '../pipeline/event';
+import type { NetChange } from './net';
 import type { SqlRow, SqlValue } from '../driver/session';
 import { InputError, messageOf } from '../errors';
 import type { Json, JsonRow } from '../values/json';

@@ -1,5 +1,5 @@
 import type { Table } from '../catalog/table';
-import type { ChangeEvent } from '../changes/event';
+import type { ChangeEvent } from '../pipeline/event';
 import type { SqlType } from '../driver/session';
 import { InputError } from '../errors';
 import { isReplicable } from './capacity';

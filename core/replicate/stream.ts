@@ -1,5 +1,5 @@
-import type { ChangeEvent } from '../changes/event';
-import { generationOf, phaseOf, type Phase } from '../changes/position';
+import type { ChangeEvent } from '../pipeline/event';
+import { generationOf, phaseOf, type Phase } from '../pipeline/position';
 import { InputError } from '../errors';
 
 /** The events of one source and table in a page, in the order they happened. */

@@ -1,5 +1,5 @@
-import type { ChangeEvent } from '../changes/event';
-import { generationOf } from '../changes/position';
+import type { ChangeEvent } from '../pipeline/event';
+import { generationOf } from '../pipeline/position';
 import { Failure } from '../errors';
 import { quote } from '../sql/identifier';
 import type { CopiedKeys } from './copy';

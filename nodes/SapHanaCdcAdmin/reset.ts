@@ -4,7 +4,7 @@ import {
 	chooseSubscription,
 	reset as resetTo,
 	type ResetTarget,
-} from '../../core/subscription/reset';
+} from '../../core/sources/log/reset';
 import { oneOf } from '../shared/captureFields';
 import { eachCapture, type Operation, requireTables } from './request';
 

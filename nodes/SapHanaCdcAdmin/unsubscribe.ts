@@ -1,10 +1,10 @@
 import type { IDataObject } from 'n8n-workflow';
 
-import type { Capture } from '../../core/capture/model';
+import type { Capture } from '../../core/sources/log/capture/model';
 import { InputError } from '../../core/errors';
-import { release } from '../../core/subscription/release';
-import { chooseSubscription } from '../../core/subscription/reset';
-import { isLive, readSubscriptions } from '../../core/subscription/store';
+import { release } from '../../core/sources/log/release';
+import { chooseSubscription } from '../../core/sources/log/reset';
+import { isLive, readSubscriptions } from '../../core/sources/log/store';
 import { about, allCaptures, eachCapture, type Operation, requireTables } from './request';
 
 const REASON = 'an administrator removed its subscription';
@@ -15,7 +15,7 @@ export const unsubscribe: Operation = async (request) => {
 	const end = async (capture: Capture): Promise<IDataObject> => {
 		const { key } = await chooseSubscription(operator, capture, typedKey);
 		const released = await release(operator, capture, { key, reason: REASON });
-		return { ...about(request, capture.source), checkpointKey: key, ...released };
+		return { ...about(request, capture.tableName), checkpointKey: key, ...released };
 	};
 	if (typedKey === '') requireTables(request);
 	if (tables.length > 0) return await eachCapture(request, end);

@@ -11,8 +11,8 @@ import { NodeConnectionTypes } from 'n8n-workflow';
 
 import { resolveSchema } from '../../core/catalog/schema';
 import { listObjects, type ObjectKind } from '../../core/catalog/list';
-import { sampleEvents } from '../../core/subscription/sample';
-import { startTrigger } from '../../core/subscription/trigger';
+import { sampleEvents } from '../../core/sources/log/sample';
+import { startTrigger } from '../../core/sources/log/trigger';
 import { nameList } from '../shared/captureFields';
 import { sapHanaConnectionTest } from '../shared/credentialTest';
 import { openDatabase, refuseIfReadOnly } from '../shared/database';

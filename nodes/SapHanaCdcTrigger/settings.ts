@@ -1,12 +1,12 @@
 import type { IDataObject, ITriggerFunctions } from 'n8n-workflow';
 
 import { boundedNumber, type Bounds } from '../../core/bounds';
-import { DEFAULT_RETENTION_SECONDS } from '../../core/capture/purge';
-import type { Operation } from '../../core/changes/event';
+import { DEFAULT_RETENTION_SECONDS } from '../../core/sources/log/capture/purge';
+import type { Operation } from '../../core/pipeline/event';
 import { InputError } from '../../core/errors';
 import { matchName } from '../../core/sql/identifier';
 import { parseClient, parseCondition } from '../../core/sql/condition';
-import type { Policy, RunMode, Settings, TableSettings } from '../../core/subscription/settings';
+import type { Policy, RunMode, Settings, TableSettings } from '../../core/sources/log/settings';
 import { nameList, oneOf } from '../shared/captureFields';
 import { locatorValue } from '../shared/pickers';
 import { defaultCheckpointKey, deliveryOptions } from '../shared/triggerFields';

@@ -5,7 +5,7 @@ import type {
 	INodeProperties,
 } from 'n8n-workflow';
 
-import { parseEvent } from '../../core/changes/parse';
+import { parseEvent } from '../../core/pipeline/parse';
 import { InputError } from '../../core/errors';
 import { applyStreams, mayPassOnRetry, refuseUnordered } from '../../core/replicate/apply';
 import { describeStreams } from '../../core/replicate/source';

@@ -6,9 +6,9 @@ import type {
 } from 'n8n-workflow';
 import { NodeConnectionTypes, NodeOperationError } from 'n8n-workflow';
 
-import { readEntitySet } from '../../core/odp/metadata';
-import { subscriptionStatus } from '../../core/odp/status';
-import { Subscription } from '../../core/odp/subscription';
+import { readEntitySet } from '../../core/sources/odp/metadata';
+import { subscriptionStatus } from '../../core/sources/odp/status';
+import { Subscription } from '../../core/sources/odp/subscription';
 import type { JsonRow } from '../../core/values/json';
 import { errorItem, toNodeError } from '../shared/failure';
 import { openOdpForRun, sapOdpConnectionTest } from '../shared/odp';

@@ -7,8 +7,8 @@ import type {
 } from 'n8n-workflow';
 import { NodeConnectionTypes } from 'n8n-workflow';
 
-import { sample } from '../../core/odp/copy';
-import { Poller, select } from '../../core/odp/poller';
+import { sample } from '../../core/sources/odp/copy';
+import { Poller, select } from '../../core/sources/odp/poller';
 import { isTemporary } from '../../core/retry';
 import { toNodeError } from '../shared/failure';
 import { openOdp, sapOdpConnectionTest } from '../shared/odp';

@@ -2,8 +2,8 @@ import type { IDataObject, ITriggerFunctions } from 'n8n-workflow';
 
 import { boundedNumber } from '../../core/bounds';
 import { InputError } from '../../core/errors';
-import type { CheckpointStore } from '../../core/odp/checkpoint';
-import type { Settings } from '../../core/odp/poll';
+import type { CheckpointStore } from '../../core/sources/odp/checkpoint';
+import type { Settings } from '../../core/sources/odp/poll';
 import type { OdpSource } from '../shared/odpFields';
 import { defaultCheckpointKey } from '../shared/triggerFields';
 

@@ -7,11 +7,11 @@ import type {
 } from 'n8n-workflow';
 
 import type { Table } from '../../core/catalog/table';
-import { serviceName } from '../../core/odp/address';
-import { probeCatalog } from '../../core/odp/catalog';
-import { ODataClient, type ClientOptions } from '../../core/odp/client';
-import { entitySetNamed, readEntitySets, type EntitySet } from '../../core/odp/metadata';
-import { tableOf } from '../../core/odp/table';
+import { serviceName } from '../../core/sources/odp/address';
+import { probeCatalog } from '../../core/sources/odp/catalog';
+import { ODataClient, type ClientOptions } from '../../core/sources/odp/client';
+import { entitySetNamed, readEntitySets, type EntitySet } from '../../core/sources/odp/metadata';
+import { tableOf } from '../../core/sources/odp/table';
 import { testResult } from './credentialTest';
 import {
 	directTransport,

@@ -6,10 +6,10 @@ import type {
 	INodePropertyOptions,
 } from 'n8n-workflow';
 
-import { serviceName } from '../../core/odp/address';
-import { listServices } from '../../core/odp/catalog';
-import type { ODataClient } from '../../core/odp/client';
-import { readEntitySet, readEntitySets } from '../../core/odp/metadata';
+import { serviceName } from '../../core/sources/odp/address';
+import { listServices } from '../../core/sources/odp/catalog';
+import type { ODataClient } from '../../core/sources/odp/client';
+import { readEntitySet, readEntitySets } from '../../core/sources/odp/metadata';
 import { toNodeError } from './failure';
 import { openOdp, type OdpCredentialType } from './odp';
 import { locatorField, locatorValue } from './pickers';

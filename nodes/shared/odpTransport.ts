@@ -11,8 +11,8 @@ import type {
 } from 'n8n-workflow';
 
 import { Failure, InputError } from '../../core/errors';
-import type { HttpReply, HttpRequest, SapSystem, Transport } from '../../core/odp/client';
-import { Refusal } from '../../core/odp/refusal';
+import type { HttpReply, HttpRequest, SapSystem, Transport } from '../../core/sources/odp/client';
+import { Refusal } from '../../core/sources/odp/refusal';
 import { parseCertificates, parseIdentity } from './connection/pem';
 
 /** Requests go through n8n's helpers, so its proxy settings and egress rules apply. */

@@ -1,7 +1,7 @@
 import type { INodeExecutionData, IRun, ITriggerFunctions } from 'n8n-workflow';
 
-import type { ChangeEvent } from '../../core/changes/event';
-import type { RunResult, Workflow } from '../../core/changes/feed';
+import type { ChangeEvent } from '../../core/pipeline/event';
+import type { RunResult, Workflow } from '../../core/pipeline/feed';
 import { messageOf } from '../../core/errors';
 import { toNodeError } from './failure';
 

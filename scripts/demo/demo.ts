@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Client } from 'pg';
 
-import type { ChangeEvent } from '../../core/changes/event';
+import type { ChangeEvent } from '../../core/pipeline/event';
 import { Editor } from '../n8n/editor';
 import type { SavedWorkflow } from '../n8n/editor';
 import { Service } from '../n8n/process';

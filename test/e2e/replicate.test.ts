@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { Client } from 'pg';
 
-import { phaseOf } from '../../core/changes/position';
+import { phaseOf } from '../../core/pipeline/position';
 import mirror from '../../examples/mirror-orders-to-postgres.json';
 import { createPostgres, useHana } from '../fixtures/hana';
 import { startRelay } from '../fixtures/network';

@@ -1,4 +1,4 @@
-import { captureId, logTable, PREFIX } from '../../../core/capture/names';
+import { captureId, logTable, PREFIX } from '../../../core/sources/log/capture/names';
 import { until } from '../../fixtures/until';
 import { useCdc } from '../cdc/harness';
 

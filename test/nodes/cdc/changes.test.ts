@@ -36,6 +36,8 @@ describe('events', () => {
 			applicationUser: 'MUELLER',
 			source: 'byExpression',
 			position: expect.any(String),
+			previous: null,
+			description: expect.any(String),
 		});
 		expect(inserted).toMatchObject({ before: null, changed: null });
 		expect(deleted).toMatchObject({ before: { ID: 2, QTY: 6 }, after: null });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 
-import { captureId, logTable } from '../../../core/capture/names';
+import { captureId, logTable } from '../../../core/sources/log/capture/names';
 import { until } from '../../fixtures/until';
 import { numbered, replay, useCdc } from './harness';
 import { HOT_KEYS, ROLLED_BACK, startWriters } from './workload';

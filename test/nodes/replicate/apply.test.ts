@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 
-import { position } from '../../../core/changes/position';
+import { position } from '../../../core/pipeline/position';
 import { useHana } from '../../fixtures/hana';
 import { row, TARGETS, useRig } from './rig';
 

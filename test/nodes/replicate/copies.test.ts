@@ -1,4 +1,4 @@
-import { position } from '../../../core/changes/position';
+import { position } from '../../../core/pipeline/position';
 import { eventsOf } from '../../fixtures/changeEvents';
 import { useHana } from '../../fixtures/hana';
 import { row, TARGETS, useRig } from './rig';

@@ -1,6 +1,6 @@
-import { desire } from '../../../core/capture/desire';
-import { withoutCapture } from '../../../core/capture/inspect';
-import { plan } from '../../../core/capture/plan';
+import { desire } from '../../../core/sources/log/capture/desire';
+import { withoutCapture } from '../../../core/sources/log/capture/inspect';
+import { plan } from '../../../core/sources/log/capture/plan';
 import { parseType } from '../../../core/sql/type';
 
 const SOURCE = { schema: 'APP', name: 'ORDERS' };
@@ -10,7 +10,7 @@ export const column = (name, type) => ({ name, type: parseType(type), nullable: 
 /** A catalog in memory that runs the planner's statements, so that any of them can be the last. */
 export class Catalog {
 	actual = withoutCapture({
-		source: SOURCE,
+		tableName: SOURCE,
 		table: {
 			...SOURCE,
 			kind: 'table',
@@ -70,7 +70,7 @@ export class Catalog {
 		else {
 			expect(actual.logColumns).toEqual(expect.arrayContaining(images));
 			expect(actual.hasSequence).toBe(true);
-			actual.triggers.push({ name, onSource: true, valid: true, enabled: true });
+			actual.triggers.push({ name, onTable: true, valid: true, enabled: true });
 		}
 		return suffix.length === 2 && suffix !== 'IX' ? `${verb} ${suffix}` : verb;
 	}
@@ -89,7 +89,7 @@ export class Catalog {
 
 	/** The first letters of the events that are being logged. */
 	get logged() {
-		const working = this.actual.triggers.filter((one) => one.onSource && one.enabled);
+		const working = this.actual.triggers.filter((one) => one.onTable && one.enabled);
 		return [...new Set(working.map(({ name }) => name.split('_').at(-1)[0]))].sort().join('');
 	}
 }
@@ -131,6 +131,6 @@ export const MISHAPS = {
 	},
 	swapTable(catalog) {
 		catalog.actual.table.oid += '1';
-		eachTrigger({ onSource: false })(catalog);
+		eachTrigger({ onTable: false })(catalog);
 	},
 };

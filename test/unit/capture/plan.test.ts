@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 
-import { captureId } from '../../../core/capture/names';
-import { assess } from '../../../core/capture/survey';
+import { captureId } from '../../../core/sources/log/capture/names';
+import { assess } from '../../../core/sources/log/capture/survey';
 import { Catalog, MISHAPS } from './catalog';
 
 const named = (verb, shape) => [...'DUI'].map((event) => `${verb} TRIGGER ${event}${shape}`);
@@ -22,7 +22,7 @@ function afterEachCrash(prepare, action, verify, choices = {}) {
 function expectWorking(catalog) {
 	const { stored, triggers } = catalog.actual;
 	expect(stored.state).toBe('active');
-	expect(triggers.map(({ valid, onSource }) => valid && onSource)).toEqual([true, true, true]);
+	expect(triggers.map(({ valid, onTable }) => valid && onTable)).toEqual([true, true, true]);
 	expect(catalog.logged).toBe('DIU');
 	expect(catalog.actual).toMatchObject({ hasIndex: true, hasSequence: true });
 }

@@ -2,9 +2,9 @@ import { Readable } from 'node:stream';
 import { inspect } from 'node:util';
 import nock from 'nock';
 
-import { serviceName } from '../../../core/odp/address';
-import { ODataClient } from '../../../core/odp/client';
-import { readAll, readPage } from '../../../core/odp/pages';
+import { serviceName } from '../../../core/sources/odp/address';
+import { ODataClient } from '../../../core/sources/odp/client';
+import { readAll, readPage } from '../../../core/sources/odp/pages';
 import { directTransport } from '../../../nodes/shared/odpTransport';
 import { createAuthority } from '../../fixtures/certificates';
 import { callMethod, runNode, testCredential } from '../../fixtures/engine';

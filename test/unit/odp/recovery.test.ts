@@ -1,4 +1,4 @@
-import { generationOf } from '../../../core/changes/position';
+import { generationOf } from '../../../core/pipeline/position';
 import { SET } from '../../fixtures/odp/metadata';
 import { order } from '../../fixtures/odp/provider';
 import { OPEN_FAILED, sapError } from '../../fixtures/odp/server';

@@ -1,11 +1,11 @@
 import { Readable } from 'node:stream';
 
-import { ODataClient } from '../../../core/odp/client';
-import { Events } from '../../../core/odp/events';
-import { ImagePairing } from '../../../core/odp/images';
-import { readEntitySets } from '../../../core/odp/metadata';
-import { Selection } from '../../../core/odp/selection';
-import { tableOf } from '../../../core/odp/table';
+import { ODataClient } from '../../../core/sources/odp/client';
+import { Events } from '../../../core/sources/odp/events';
+import { ImagePairing } from '../../../core/sources/odp/images';
+import { readEntitySets } from '../../../core/sources/odp/metadata';
+import { Selection } from '../../../core/sources/odp/selection';
+import { tableOf } from '../../../core/sources/odp/table';
 import { metadataOf, SERVICE } from '../../fixtures/odp/metadata';
 import { image, order } from '../../fixtures/odp/provider';
 

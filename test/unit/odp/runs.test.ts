@@ -39,6 +39,8 @@ describe('full copy, then changes', () => {
 			applicationUser: null,
 			source: 'test-instanc/workflow/sapOdpTrigger',
 			position: expect.any(String),
+			previous: null,
+			description: expect.any(String),
 		});
 		const positions = trigger.events.map(({ position }) => position);
 		expect(positions).toEqual([...new Set(positions)].sort());

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 
-import { netChanges } from '../../../core/changes/net';
-import { parseEvent } from '../../../core/changes/parse';
+import { netChanges } from '../../../core/replicate/net';
+import { parseEvent } from '../../../core/pipeline/parse';
 import { holds, widens } from '../../../core/replicate/capacity';
 import { escapeKey, unescapeKey } from '../../../core/replicate/postgres/text';
 import { parseType } from '../../../core/sql/type';
@@ -37,7 +37,7 @@ test('net changes have the effect of the events that they come from', () => {
 });
 
 test.each([
-	[{ op: 'upsert' }, /"op" is not one of/],
+	[{ op: 'merge' }, /"op" is not one of/],
 	[{ table: '' }, /no "table"/],
 	[{ source: undefined }, /no "source"/],
 	[{ position: 12 }, /"position"/],

@@ -1,0 +1,104 @@
+import type { TableName } from '../../../catalog/table';
+import type { Session } from '../../../driver/session';
+import { InputError } from '../../../errors';
+import { literal, qualify, quote } from '../../../sql/identifier';
+import type { CaptureSession } from './model';
+import { scriptOf } from './script';
+
+const SEQUENCE_CACHE = 1000;
+const USE_SCHEMA = ['SELECT', 'INSERT', 'UPDATE', 'DELETE'];
+export const CREATE_IN_SCHEMA = ['CREATE ANY', ...USE_SCHEMA];
+/** On the capture schema, to repair and drop objects that someone else has created. */
+export const MAINTAIN_SCHEMA = ['ALTER', 'DROP', 'INDEX'];
+
+/** Privileges on a table or, without `name`, on a schema. */
+export interface Need {
+	schema: string;
+	name?: string;
+	privileges: string[];
+}
+
+export async function currentUser(session: Session): Promise<string> {
+	const { rows } = await session.query('SELECT CURRENT_USER FROM "SYS"."DUMMY"');
+	return rows[0][0] as string;
+}
+
+/** What a user needs to follow `sources`, and to create the captures of those that are `installed` too. */
+export function needs(
+	captureSchema: string,
+	tableNames: TableName[],
+	installed: TableName[],
+): Need[] {
+	return [
+		{ schema: captureSchema, privileges: installed.length > 0 ? CREATE_IN_SCHEMA : USE_SCHEMA },
+		...tableNames.map((tableName) => ({
+			schema: tableName.schema,
+			name: tableName.name,
+			privileges: installed.includes(tableName) ? ['SELECT', 'TRIGGER'] : ['SELECT'],
+		})),
+	];
+}
+
+export function grantSql({ schema, name, privileges }: Need, user: string): string {
+	const object = name === undefined ? `SCHEMA ${quote(schema)}` : qualify({ schema, name });
+	return `GRANT ${privileges.join(', ')} ON ${object} TO ${quote(user)}`;
+}
+
+/** A sentence, since n8n shows only the message when an activation fails. */
+export const askFor = (grants: string[]): string => `Ask a DBA to run: ${grants.join('; ')};`;
+
+/** Owners need no grant, and EFFECTIVE_PRIVILEGES may not list them. */
+function heldSql(wanted: Need[]): string {
+	const names = wanted.map(({ name }) => literal(name ?? '')).join(', ');
+	return `SELECT "OBJECT_NAME", "PRIVILEGE" FROM "SYS"."EFFECTIVE_PRIVILEGES"
+		WHERE "USER_NAME" = ? AND "SCHEMA_NAME" = ? AND "IS_VALID" = 'TRUE' AND COALESCE("OBJECT_NAME", '') IN ('', ${names})
+	UNION ALL SELECT NULL, 'ALL PRIVILEGES' FROM "SYS"."SCHEMAS" WHERE "SCHEMA_OWNER" = ? AND "SCHEMA_NAME" = ?
+	UNION ALL SELECT "OBJECT_NAME", 'ALL PRIVILEGES' FROM "SYS"."OWNERSHIP"
+		WHERE "OWNER_NAME" = ? AND "SCHEMA_NAME" = ? AND "OBJECT_NAME" IN (${names})`;
+}
+
+export async function missingGrants(session: Session, wanted: Need[]): Promise<string[]> {
+	const user = await currentUser(session);
+	const grants: string[] = [];
+	for (const schema of new Set(wanted.map((need) => need.schema))) {
+		const { rows } = await session.query(heldSql(wanted), [
+			user,
+			schema,
+			user,
+			schema,
+			user,
+			schema,
+		]);
+		for (const need of wanted.filter((one) => one.schema === schema)) {
+			const held = rows.filter(([name]) => !name || name === need.name).map((row) => row[1]);
+			const privileges = need.privileges.filter((one) => !held.includes(one));
+			if (privileges.length === 0 || held.includes('ALL PRIVILEGES')) continue;
+			grants.push(grantSql({ ...need, privileges }, user));
+		}
+	}
+	return grants;
+}
+
+export async function requirePrivileges(
+	{ session, schema }: CaptureSession,
+	tableNames: TableName[],
+	installed: TableName[],
+): Promise<void> {
+	const grants = await missingGrants(session, needs(schema, tableNames, installed));
+	if (grants.length === 0) return;
+	throw new InputError(`Change capture lacks privileges. ${askFor(grants)}`, scriptOf(grants));
+}
+
+/**
+ * Each node of a scale-out system caches its own range of a sequence, which breaks the order per key.
+ * Without CATALOG READ the list of services may be incomplete, and then proves nothing.
+ */
+export async function safeSequenceCache(session: Session): Promise<number> {
+	const { rows } = await session.query(
+		`SELECT (SELECT COUNT(*) FROM "SYS"."M_SERVICES" WHERE "SERVICE_NAME" IN ('indexserver', 'computeserver')), COUNT(*)
+		FROM "SYS"."EFFECTIVE_PRIVILEGES" WHERE "USER_NAME" = ? AND "PRIVILEGE" = 'CATALOG READ'`,
+		[await currentUser(session)],
+	);
+	const [servers, grants] = rows[0].map(Number);
+	return servers === 1 && grants > 0 ? SEQUENCE_CACHE : 1;
+}

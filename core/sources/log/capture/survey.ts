@@ -1,0 +1,38 @@
+import type { TableName } from '../../../catalog/table';
+import { desire, type Intent } from './desire';
+import { type Actual, inspect, withoutCapture } from './inspect';
+import type { Capture, CaptureSession } from './model';
+import { captureId } from './names';
+import { plan, type Step } from './plan';
+import { readCapture } from './store';
+
+/** The state of a capture, and all the statements that it needs. */
+export interface Survey {
+	actual: Actual;
+	desired?: Capture;
+	steps: Step[];
+}
+
+/** Plans to the end, as a script must: it cannot look at the catalog between the stages of a removal. */
+export function assess(schema: string, actual: Actual, intent: Intent): Survey {
+	const desired = desire(actual, intent);
+	const steps = desired ? plan(schema, desired, actual) : [];
+	if (desired?.state === 'removing' && actual.triggers.length > 0) {
+		const next = { ...actual, stored: actual.stored && desired, triggers: [] };
+		steps.push(...assess(schema, next, intent).steps);
+	} else if (desired?.state === 'removing' && intent.action === 'install') {
+		steps.push(...assess(schema, withoutCapture(actual), intent).steps);
+	}
+	return { actual, desired, steps };
+}
+
+export async function survey(
+	db: CaptureSession,
+	tableName: TableName,
+	intent: Intent,
+): Promise<Survey> {
+	const stored = await readCapture(db, captureId(tableName));
+	return assess(db.schema, await inspect(db, tableName, stored), intent);
+}
+
+export const sqlOf = ({ steps }: Survey): string[] => steps.map(({ sql }) => sql);

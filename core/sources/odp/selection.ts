@@ -1,0 +1,129 @@
+import { createHash } from 'node:crypto';
+
+import type { SqlType } from '../../driver/session';
+import { InputError } from '../../errors';
+import { describe } from '../../pipeline/schema';
+import { matchName } from '../../sql/identifier';
+import type { JsonRow } from '../../values/json';
+import type { ReadOptions } from '../../values/options';
+import { option, type Query } from './address';
+import { malformed } from './client';
+import type { EntitySet, Property } from './metadata';
+import type { Entry } from './pages';
+import { sqlTypeOf } from './table';
+import { edmReader } from './values';
+
+/** What the user asked for, as typed. An empty list means what $metadata says. */
+export interface Request {
+	keyColumns: string[];
+	columns: string[];
+	summableColumns: string[];
+	filter: string;
+	values: ReadOptions;
+}
+
+const NUMERIC = /^Edm\.(Decimal|Double|Single|S?Byte|Int\d+)$/;
+
+/** The rows and columns to read from an entity set, checked against its $metadata. */
+export class Selection {
+	readonly key: string[];
+	/** The columns whose sign SAP flips in before and reverse images. */
+	readonly summable: string[];
+	/** True when there are numbers, and nothing says which of them SAP flips. */
+	readonly signsUnknown: boolean;
+	/** Changes with whatever a subscription, or a copy made from it, is bound to. */
+	readonly fingerprint: string;
+	/** What each event says of its table. */
+	readonly description: string;
+	private readonly select?: string;
+	private readonly readers: Array<[string, ReturnType<typeof edmReader>]>;
+
+	constructor(
+		readonly set: EntitySet,
+		private readonly request: Request,
+	) {
+		const keyColumns = this.resolve(request.keyColumns, 'Key Columns');
+		this.key = keyColumns.length > 0 ? keyColumns : set.key;
+		if (this.key.length === 0) throw new InputError(`${set.name} has no key`, 'Set Key Columns.');
+
+		const chosen = this.resolve(request.columns, 'Columns');
+		const properties = set.properties.filter(
+			({ name }) => chosen.length === 0 || chosen.includes(name) || this.key.includes(name),
+		);
+		this.readers = properties.map((property) => [property.name, this.readerOf(property)]);
+		const names = [...properties.map(({ name }) => name), set.modeColumn, set.counterColumn];
+		if (chosen.length > 0) this.select = names.filter(Boolean).join(',');
+
+		this.description = describe({
+			columns: properties.map((property) => ({
+				name: property.name,
+				type: sqlTypeOf(property, this.key.includes(property.name)) as SqlType,
+				label: property.label,
+			})),
+			key: this.key,
+			values: request.values,
+		});
+
+		const summable = this.summableColumns();
+		const numbers = properties.filter(({ type }) => NUMERIC.test(type)).map(({ name }) => name);
+		this.summable = numbers.filter((name) => summable.includes(name));
+		this.signsUnknown = summable.length === 0 && numbers.some((name) => !this.key.includes(name));
+
+		const binding = [set.service, set.name, request.filter, this.select, this.key.toSorted()];
+		this.fingerprint = createHash('sha256').update(JSON.stringify(binding)).digest('base64url');
+	}
+
+	/** SAP lists every column when it knows no key, and then no row has an identity of its own. */
+	get keyIsWholeRow(): boolean {
+		const { length } = this.set.properties;
+		return this.request.keyColumns.length === 0 && length > 1 && this.key.length === length;
+	}
+
+	query(partition = ''): Query {
+		const conditions = [this.request.filter, partition].filter((one) => one !== '');
+		const filter = conditions.length > 1 ? `(${conditions.join(') and (')})` : conditions[0];
+		return [...option('$select', this.select), ...option('$filter', filter)];
+	}
+
+	row(entry: Entry): JsonRow {
+		const missing = this.key.find((name) => !Object.hasOwn(entry, name));
+		if (missing) throw malformed(`a row of ${this.set.name} lacks the key column ${missing}`);
+		const present = this.readers.filter(([name]) => Object.hasOwn(entry, name));
+		return Object.fromEntries(present.map(([name, read]) => [name, read(entry[name])]));
+	}
+
+	keyOf(row: JsonRow): JsonRow {
+		return Object.fromEntries(this.key.map((name) => [name, row[name]]));
+	}
+
+	private resolve(typed: string[], field: string): string[] {
+		const names = this.set.properties.map(({ name }) => name);
+		const resolved = typed.map((one) => {
+			const name = matchName(one, names);
+			if (name !== undefined) return name;
+			throw new InputError(
+				`${field}: ${this.set.name} has no column "${one}"`,
+				`It has: ${names.slice(0, 50).join(', ')}.`,
+			);
+		});
+		return [...new Set(resolved)];
+	}
+
+	private summableColumns(): string[] {
+		const { properties } = this.set;
+		const chosen = this.resolve(this.request.summableColumns, 'Summable Columns');
+		const other = properties.find(({ name, type }) => chosen.includes(name) && !NUMERIC.test(type));
+		if (other) throw new InputError(`Summable Columns: ${other.name} does not hold numbers`);
+		if (chosen.length > 0) return chosen;
+		return properties.filter(({ measure }) => measure).map(({ name }) => name);
+	}
+
+	private readerOf(property: Property): ReturnType<typeof edmReader> {
+		const type = sqlTypeOf(property);
+		if (type) return edmReader(property, type, this.request.values);
+		throw new InputError(
+			`The column ${property.name} has the type ${property.type}, which cannot be read`,
+			'Choose the other columns under Columns.',
+		);
+	}
+}

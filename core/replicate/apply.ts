@@ -2,10 +2,10 @@ import type { ChangeEvent } from '../pipeline/event';
 import { HanaCode, HanaError, hasCode } from '../driver/error';
 import { InputError } from '../errors';
 import { isTemporary } from '../retry';
-import { createLedger } from './ledger';
-import { Replica, type ApplyOptions, type TableReport } from './replica';
+import { createLedger } from './sql/ledger';
+import { Replica, type ApplyOptions, type TableReport } from './sql/replica';
 import type { DescribedStream } from './source';
-import type { Target } from './target';
+import type { Target } from './sql/target';
 
 export function refuseUnordered(events: ChangeEvent[]): void {
 	const index = events.findIndex((event) => event.unordered);

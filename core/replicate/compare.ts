@@ -6,10 +6,10 @@ import { InputError } from '../errors';
 import { clientCondition } from '../sql/condition';
 import type { Json, JsonRow } from '../values/json';
 import { valueWriter } from '../values/write';
-import { HanaReader } from './hana/reader';
+import { HanaReader } from './sql/hana/reader';
 import type { Mapping } from './mapping';
 import { pairUp, type Pair, type Pairing } from './pairing';
-import type { KeyedReader, Target } from './target';
+import type { KeyedReader, Target } from './sql/target';
 
 export interface CompareOptions {
 	mapping: Mapping;

@@ -3,12 +3,18 @@ import type { SqlType, SqlValue } from '../driver/session';
 import { InputError } from '../errors';
 import type { Json } from '../values/json';
 import { valueReader } from '../values/read';
-import { isText } from './capacity';
-import { columnList } from './ddl';
-import { locate, matchColumns } from './layout';
+import { isText } from './sql/capacity';
+import { columnList } from './sql/ddl';
+import { locate, matchColumns } from './sql/layout';
 import { mapColumns, type Mapping } from './mapping';
 import { shapeOfTable } from './source';
-import { noLosses, type Codec, type Target, type TargetColumn, type TargetTable } from './target';
+import {
+	noLosses,
+	type Codec,
+	type Target,
+	type TargetColumn,
+	type TargetTable,
+} from './sql/target';
 
 /** A source column and the target column that should equal it. */
 export interface Pair extends Codec {

@@ -2,9 +2,9 @@ import type { Table } from '../catalog/table';
 import type { ChangeEvent } from '../pipeline/event';
 import type { SqlType } from '../driver/session';
 import { InputError } from '../errors';
-import { isReplicable } from './capacity';
+import { isReplicable } from './sql/capacity';
 import { guessType } from './guess';
-import type { SourceShape } from './layout';
+import type { SourceShape } from './sql/layout';
 import { columnsOf, keyColumnsOf, streamsOf, type Stream } from './stream';
 
 /** Looks a table up in the source system. */

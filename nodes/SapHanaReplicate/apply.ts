@@ -9,7 +9,7 @@ import { parseEvent } from '../../core/pipeline/parse';
 import { InputError } from '../../core/errors';
 import { applyStreams, mayPassOnRetry, refuseUnordered } from '../../core/replicate/apply';
 import { describeStreams } from '../../core/replicate/source';
-import type { AfterCopy } from '../../core/replicate/sweep';
+import type { AfterCopy } from '../../core/replicate/sql/sweep';
 import { retry } from '../../core/retry';
 import { oneOf } from '../shared/captureFields';
 import { mappingOf } from './mapping';

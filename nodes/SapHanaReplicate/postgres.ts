@@ -6,7 +6,7 @@ import type {
 
 import { boundedNumber } from '../../core/bounds';
 import { Failure, InputError } from '../../core/errors';
-import { withPostgres, type PostgresSettings } from '../../core/replicate/postgres/connection';
+import { withPostgres, type PostgresSettings } from '../../core/replicate/sql/postgres/connection';
 import { parseCertificates, parseIdentity } from '../shared/connection/pem';
 import { testResult } from '../shared/credentialTest';
 

@@ -3,7 +3,7 @@ import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import type { TableName } from '../../core/catalog/table';
 import { parseEvent } from '../../core/pipeline/parse';
 import { InputError } from '../../core/errors';
-import { previewTable } from '../../core/replicate/preview';
+import { previewTable } from '../../core/replicate/sql/preview';
 import { describeStreams, shapeFor, shapeOfTable } from '../../core/replicate/source';
 import { mappingOf } from './mapping';
 import { chosenTable, sourceCatalog } from './source';

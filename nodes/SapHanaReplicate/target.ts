@@ -1,9 +1,9 @@
 import type { IDataObject, IExecuteFunctions } from 'n8n-workflow';
 
-import { HanaTarget } from '../../core/replicate/hana/target';
-import { withPostgres } from '../../core/replicate/postgres/connection';
-import { PostgresTarget } from '../../core/replicate/postgres/target';
-import type { Target } from '../../core/replicate/target';
+import { HanaTarget } from '../../core/replicate/sql/hana/target';
+import { withPostgres } from '../../core/replicate/sql/postgres/connection';
+import { PostgresTarget } from '../../core/replicate/sql/postgres/target';
+import type { Target } from '../../core/replicate/sql/target';
 import { oneOf } from '../shared/captureFields';
 import { openDatabase, refuseIfReadOnly } from '../shared/database';
 import { sessionOptions } from '../shared/limits';

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 
 import { netChanges } from '../../../core/replicate/net';
 import { parseEvent } from '../../../core/pipeline/parse';
-import { holds, widens } from '../../../core/replicate/capacity';
-import { escapeKey, unescapeKey } from '../../../core/replicate/postgres/text';
+import { holds, widens } from '../../../core/replicate/sql/capacity';
+import { escapeKey, unescapeKey } from '../../../core/replicate/sql/postgres/text';
 import { parseType } from '../../../core/sql/type';
 import { eventsOf } from '../../fixtures/changeEvents';
 

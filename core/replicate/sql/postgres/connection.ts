@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { Pool, type PoolClient, type PoolConfig, type QueryArrayResult } from 'pg';
 
-import type { SessionOptions } from '../../driver/session';
-import { Failure } from '../../errors';
+import type { SessionOptions } from '../../../driver/session';
+import { Failure } from '../../../errors';
 import { connectFailure, statementFailure } from './error';
 
 export interface PostgresSettings {

@@ -1,5 +1,5 @@
-import type { SqlType } from '../../driver/session';
-import { InputError } from '../../errors';
+import type { SqlType } from '../../../driver/session';
+import { InputError } from '../../../errors';
 import { isText } from '../capacity';
 import type { ColumnType } from '../target';
 

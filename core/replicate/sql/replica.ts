@@ -1,14 +1,14 @@
-import type { ChangeEvent } from '../pipeline/event';
-import { netChanges } from './net';
-import { generationOf } from '../pipeline/position';
-import { InputError } from '../errors';
+import type { ChangeEvent } from '../../pipeline/event';
+import { netChanges } from '../net';
+import { generationOf } from '../../pipeline/position';
+import { InputError } from '../../errors';
 import { CopiedKeys } from './copy';
 import { locate, planLayout, type Layout, type LayoutPlan } from './layout';
 import { LedgerEntry } from './ledger';
-import { strayRules, type Mapping } from './mapping';
+import { strayRules, type Mapping } from '../mapping';
 import { RowWriter } from './rows';
-import { shapeFor, type DescribedStream } from './source';
-import { eventsAfter, isAt, stepsOf, type Step } from './stream';
+import { shapeFor, type DescribedStream } from '../source';
+import { eventsAfter, isAt, stepsOf, type Step } from '../stream';
 import { sweep, type AfterCopy } from './sweep';
 import { noLosses, type Losses, type Target } from './target';
 

@@ -1,5 +1,5 @@
-import type { SqlRow, SqlType, SqlValue } from '../driver/session';
-import type { Json } from '../values/json';
+import type { SqlRow, SqlType, SqlValue } from '../../driver/session';
+import type { Json } from '../../values/json';
 
 export interface ColumnType {
 	/** As the target's DDL spells it. */

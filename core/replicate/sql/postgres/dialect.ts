@@ -1,4 +1,4 @@
-import { literal, quote } from '../../sql/identifier';
+import { literal, quote } from '../../../sql/identifier';
 import { definitionOf } from '../ddl';
 import type { Dialect } from '../target';
 import { parseType, typeFor } from './types';

@@ -1,13 +1,13 @@
-import type { ChangeEvent } from '../pipeline/event';
-import { generationOf } from '../pipeline/position';
-import { Failure } from '../errors';
-import { quote } from '../sql/identifier';
+import type { ChangeEvent } from '../../pipeline/event';
+import { generationOf } from '../../pipeline/position';
+import { Failure } from '../../errors';
+import { quote } from '../../sql/identifier';
 import type { CopiedKeys } from './copy';
 import { tableSql } from './ddl';
 import { isOwnTable, type Layout } from './layout';
 import type { LedgerEntry } from './ledger';
 import { deletedAtOf } from './rows';
-import { isAt } from './stream';
+import { isAt } from '../stream';
 import { noLosses, type Target } from './target';
 
 /** What becomes of the rows that a full copy did not bring. */

@@ -1,8 +1,8 @@
-import type { SqlType } from '../../driver/session';
-import { literal, MAX_NAME_LENGTH } from '../../sql/identifier';
-import { parseType, typeSql } from '../../sql/type';
-import { valueReader } from '../../values/read';
-import { valueWriter } from '../../values/write';
+import type { SqlType } from '../../../driver/session';
+import { literal, MAX_NAME_LENGTH } from '../../../sql/identifier';
+import { parseType, typeSql } from '../../../sql/type';
+import { valueReader } from '../../../values/read';
+import { valueWriter } from '../../../values/write';
 import { definitionOf } from '../ddl';
 import type { ColumnType, Dialect } from '../target';
 

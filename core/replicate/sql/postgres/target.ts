@@ -1,6 +1,6 @@
-import type { SqlRow } from '../../driver/session';
-import { Failure } from '../../errors';
-import { bareName, matchName, quote } from '../../sql/identifier';
+import type { SqlRow } from '../../../driver/session';
+import { Failure } from '../../../errors';
+import { bareName, matchName, quote } from '../../../sql/identifier';
 import { checkName, tableSql } from '../ddl';
 import type { KeyedReader, Target, TargetColumn, TargetTable } from '../target';
 import type { PostgresConnection } from './connection';

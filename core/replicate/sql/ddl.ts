@@ -1,5 +1,5 @@
-import { InputError } from '../errors';
-import { qualify, quote } from '../sql/identifier';
+import { InputError } from '../../errors';
+import { qualify, quote } from '../../sql/identifier';
 import type { Target, TargetColumn, TargetTable } from './target';
 
 export const tableSql = ({ schema }: Pick<Target, 'schema'>, name: string): string =>

@@ -1,9 +1,9 @@
-import type { SqlValue } from '../../driver/session';
-import { notConvertible, shown, ValueError } from '../../values/error';
-import { familyOf } from '../../values/family';
-import type { Json } from '../../values/json';
-import { valueReader } from '../../values/read';
-import { valueWriter } from '../../values/write';
+import type { SqlValue } from '../../../driver/session';
+import { notConvertible, shown, ValueError } from '../../../values/error';
+import { familyOf } from '../../../values/family';
+import type { Json } from '../../../values/json';
+import { valueReader } from '../../../values/read';
+import { valueWriter } from '../../../values/write';
 import type { Codec, ColumnType, Losses, TargetColumn } from '../target';
 import { escapeKey, replaceUnstorable, unescapeKey } from './text';
 

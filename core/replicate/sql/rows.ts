@@ -1,8 +1,8 @@
-import type { ChangeEvent } from '../pipeline/event';
-import type { NetChange } from './net';
-import type { SqlRow, SqlValue } from '../driver/session';
-import { InputError, messageOf } from '../errors';
-import type { Json, JsonRow } from '../values/json';
+import type { ChangeEvent } from '../../pipeline/event';
+import type { NetChange } from '../net';
+import type { SqlRow, SqlValue } from '../../driver/session';
+import { InputError, messageOf } from '../../errors';
+import type { Json, JsonRow } from '../../values/json';
 import type { Layout } from './layout';
 import type { Losses, Target, TargetColumn } from './target';
 

@@ -1,4 +1,4 @@
-import { quote } from '../../sql/identifier';
+import { quote } from '../../../sql/identifier';
 import { columnList } from '../ddl';
 import type { TargetColumn, TargetTable } from '../target';
 import { castOf } from './types';

@@ -1,6 +1,6 @@
-import { InputError } from '../errors';
+import { InputError } from '../../errors';
 import { locate, planLayout, type SourceShape } from './layout';
-import type { Mapping } from './mapping';
+import type { Mapping } from '../mapping';
 import type { Target } from './target';
 
 export interface Preview {

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 
-import type { SqlRow, SqlType } from '../driver/session';
-import { Failure } from '../errors';
+import type { SqlRow, SqlType } from '../../driver/session';
+import { Failure } from '../../errors';
 import { createStatements, tableSql } from './ddl';
-import type { Stream } from './stream';
+import type { Stream } from '../stream';
 import type { Target } from './target';
 
 const FORMAT = 1;

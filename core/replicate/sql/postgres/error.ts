@@ -1,6 +1,6 @@
 import { DatabaseError } from 'pg';
 
-import { Failure, messageOf } from '../../errors';
+import { Failure, messageOf } from '../../../errors';
 
 /** SQLSTATEs of lost connections, restarts, deadlocks and too many connections. */
 const TEMPORARY = /^(08...|57P0[1-3]|25P03|40001|40P01|53300)$/;

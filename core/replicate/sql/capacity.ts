@@ -1,4 +1,4 @@
-import type { SqlType } from '../driver/session';
+import type { SqlType } from '../../driver/session';
 
 /** What a type can hold. `size` and `fraction` compare only within one kind. */
 interface Capacity {

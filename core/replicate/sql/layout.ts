@@ -1,9 +1,9 @@
-import type { SqlType } from '../driver/session';
-import { InputError } from '../errors';
-import { matchName } from '../sql/identifier';
+import type { SqlType } from '../../driver/session';
+import { InputError } from '../../errors';
+import { matchName } from '../../sql/identifier';
 import { holds, isText, widens } from './capacity';
 import { checkName, columnList, createStatements, tableSql } from './ddl';
-import { inCase, mapColumns, renameOf, type Mapping } from './mapping';
+import { inCase, mapColumns, renameOf, type Mapping } from '../mapping';
 import type { ColumnType, Target, TargetColumn, TargetTable } from './target';
 
 /** The source's columns that a page needs in the target. */

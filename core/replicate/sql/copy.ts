@@ -1,7 +1,7 @@
-import type { ChangeEvent } from '../pipeline/event';
-import { position } from '../pipeline/position';
-import type { SqlRow } from '../driver/session';
-import { quote } from '../sql/identifier';
+import type { ChangeEvent } from '../../pipeline/event';
+import { position } from '../../pipeline/position';
+import type { SqlRow } from '../../driver/session';
+import { quote } from '../../sql/identifier';
 import { createStatements, tableSql } from './ddl';
 import type { Target, TargetColumn, TargetTable } from './target';
 

@@ -1,9 +1,9 @@
-import type { TableName } from '../../catalog/table';
-import type { ResultColumn, Session, SqlRow } from '../../driver/session';
-import { whereAll } from '../../sql/condition';
-import { qualify } from '../../sql/identifier';
-import { afterKey } from '../../sql/keyset';
-import { valueReader } from '../../values/read';
+import type { TableName } from '../../../catalog/table';
+import type { ResultColumn, Session, SqlRow } from '../../../driver/session';
+import { whereAll } from '../../../sql/condition';
+import { qualify } from '../../../sql/identifier';
+import { afterKey } from '../../../sql/keyset';
+import { valueReader } from '../../../values/read';
 import { columnList } from '../ddl';
 import type { KeyedReader } from '../target';
 

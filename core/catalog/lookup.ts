@@ -6,7 +6,7 @@ import { currentSchema, findSchema, resolveSchema } from './schema';
 import type { Table, TableColumn, TableName } from './table';
 
 const columnsSql = (kind: string): string =>
-	`SELECT COLUMN_NAME, DATA_TYPE_NAME, LENGTH, SCALE, IS_NULLABLE, DEFAULT_VALUE, GENERATION_TYPE, COMMENTS, IS_HIDDEN
+	`SELECT COLUMN_NAME, DATA_TYPE_NAME, LENGTH, SCALE, IS_NULLABLE, DEFAULT_VALUE, GENERATION_TYPE, COMMENTS, IS_MASKED, IS_HIDDEN
 	FROM SYS.${kind}_COLUMNS WHERE SCHEMA_NAME = ? AND ${kind}_NAME = ? ORDER BY POSITION`;
 const KEY_SQL = `SELECT COLUMN_NAME FROM SYS.CONSTRAINTS
 	WHERE SCHEMA_NAME = ? AND TABLE_NAME = ? AND IS_PRIMARY_KEY = 'TRUE' ORDER BY POSITION`;
@@ -88,7 +88,7 @@ async function readTable(
 }
 
 function toColumn(row: SqlRow): TableColumn {
-	const [name, typeName, length, scale, nullable, defaultValue, generation, comment] = row;
+	const [name, typeName, length, scale, nullable, defaultValue, generation, comment, masked] = row;
 	const column: TableColumn = {
 		name: name as string,
 		type: catalogType(typeName as string, length as number | null, scale as number | null),
@@ -97,5 +97,6 @@ function toColumn(row: SqlRow): TableColumn {
 	if (defaultValue !== null) column.defaultValue = String(defaultValue);
 	if (generation) column.generated = String(generation).startsWith('BY ') ? 'byDefault' : 'always';
 	if (comment) column.comment = String(comment);
+	if (masked === 'TRUE') column.masked = true;
 	return column;
 }

@@ -14,6 +14,8 @@ export interface TableColumn {
 	/** `always` columns cannot be written; `byDefault` is an identity that can. */
 	generated?: 'always' | 'byDefault';
 	comment?: string;
+	/** It has a mask. Whether this user reads through it is for masks.ts to say. */
+	masked?: true;
 }
 
 /** A table or view, under its exact names. */

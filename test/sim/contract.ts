@@ -117,6 +117,8 @@ export interface Column {
 	nullable?: boolean;
 	table?: string;
 	schema?: string;
+	/** Its name in that table, where `name` is the alias. */
+	column?: string;
 }
 
 export interface Parameter {

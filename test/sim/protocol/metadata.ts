@@ -78,8 +78,7 @@ export function columnMetadata(columns: Column[], level: number): Part {
 		out.u8(column.nullable === false ? Mode.mandatory : Mode.optional);
 		out.u8(code).i16(scale).i16(length).i16(0);
 		out.i32(names.add(column.table)).i32(names.add(column.schema));
-		const name = names.add(column.name);
-		out.i32(name).i32(name);
+		out.i32(names.add(column.column ?? column.name)).i32(names.add(column.name));
 	}
 	const data = out.raw(names.out.finish()).finish();
 	return { kind: PartKind.columnMetadata, count: columns.length, data };

@@ -2,6 +2,7 @@ import type {
 	ColumnDefinition,
 	Field,
 	FunctionDefinition,
+	Mask,
 	ProcedureDefinition,
 	ReferentialRules,
 	SequenceOptions,
@@ -22,6 +23,14 @@ export interface SchemaObject {
 export interface TableColumn extends ColumnDefinition {
 	id: number;
 	nullable: boolean;
+	mask?: Mask;
+}
+
+/** The table's column that a result column passes on unchanged. */
+export interface Origin {
+	schema: string;
+	table: string;
+	column?: string;
 }
 
 export interface Constraint {
@@ -46,7 +55,7 @@ export interface View extends SchemaObject {
 	kind: 'view';
 	definition: ViewDefinition;
 	defaultSchema: string;
-	columns: (Field & { comment?: string })[];
+	columns: (Field & { comment?: string; origin?: Origin })[];
 	text: string;
 	valid: boolean;
 	needs: string[];

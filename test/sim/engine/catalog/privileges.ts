@@ -2,7 +2,7 @@ import { type Catalog, type Grant, grantKey, type SchemaObject, schemaKey } from
 
 export const OBJECT_PRIVILEGES = [
 	...['ALTER', 'DELETE', 'DROP', 'INDEX', 'INSERT', 'REFERENCES', 'SELECT', 'TRIGGER', 'UPDATE'],
-	'EXECUTE',
+	...['EXECUTE', 'UNMASKED'],
 ];
 export const SCHEMA_PRIVILEGES = [
 	...OBJECT_PRIVILEGES,

@@ -1,4 +1,5 @@
 import { ACCESS_VIEWS } from './accessViews';
+import { MASK_VIEW } from './maskViews';
 import { MONITORING_VIEWS } from './monitoringViews';
 import { OBJECT_VIEWS } from './objectViews';
 import type { SystemView } from './systemView';
@@ -12,6 +13,13 @@ const dummy: SystemView = {
 	query: () => "SELECT 'X'::text AS x0",
 };
 
-const VIEWS = [dummy, ...MONITORING_VIEWS, ...TABLE_VIEWS, ...OBJECT_VIEWS, ...ACCESS_VIEWS];
+const VIEWS = [
+	dummy,
+	MASK_VIEW,
+	...MONITORING_VIEWS,
+	...TABLE_VIEWS,
+	...OBJECT_VIEWS,
+	...ACCESS_VIEWS,
+];
 
 export const findSystemView = (name: string) => VIEWS.find((view) => view.name === name);

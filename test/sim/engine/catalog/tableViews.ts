@@ -41,7 +41,7 @@ const tables = systemView('TABLES', tablesOf)(audienceOf, {
 	HAS_PRIMARY_KEY: flag(
 		(table) => table.store === 'COLUMN' && table.constraints.some(({ kind }) => kind === 'primary'),
 	),
-	HAS_MASKED_COLUMNS: flag(() => false),
+	HAS_MASKED_COLUMNS: flag((table) => table.columns.some(({ mask }) => mask)),
 	HAS_RECORD_COMMIT_TIMESTAMP: flag(() => false),
 });
 
@@ -119,7 +119,7 @@ const columnView = (prefix: string, owners: (state: SystemState) => (Table | Vie
 			GENERATED_ALWAYS_AS: text((column) => column.generated?.text, 1000),
 			GENERATION_TYPE: text(generationOf, 22),
 			IS_HIDDEN: flag((column) => column.hidden),
-			IS_MASKED: flag(() => false),
+			IS_MASKED: flag((column) => column.mask),
 		},
 	);
 

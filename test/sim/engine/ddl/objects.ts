@@ -16,11 +16,14 @@ export function compileView(change: Change, view: View) {
 	);
 	let { columns } = view;
 	const refusal = refusalOf(() => {
-		columns = viewRelation(scope, view, new Map(values)).columns.map(({ name, type }, index) => ({
-			name,
-			type: type.name === 'NULL' ? nvarchar(1) : type,
-			comment: view.columns[index]?.comment,
-		}));
+		columns = viewRelation(scope, view, new Map(values)).columns.map(
+			({ name, type, origin }, index) => ({
+				name,
+				origin,
+				type: type.name === 'NULL' ? nvarchar(1) : type,
+				comment: view.columns[index]?.comment,
+			}),
+		);
 	});
 	change.put({ ...view, columns, valid: !refusal, needs: [...scope.findings.needs] });
 	return refusal;

@@ -1,7 +1,13 @@
 import { columnSql, type Table, tableSql } from '../catalog/model';
 import { fail } from '../errors';
 import { selectAll } from '../syntax/query';
-import type { CreateTable, Ddl, TableChange, TableElements } from '../syntax/statements';
+import type {
+	CreateTable,
+	Ddl,
+	MaskChange,
+	TableChange,
+	TableElements,
+} from '../syntax/statements';
 import { columnNamed } from '../translate/dml';
 import { renamed, translateQuery } from '../translate/query';
 import type { Relation } from '../translate/scope';
@@ -30,7 +36,10 @@ function elementsOf(change: Change, ddl: CreateTable, source?: Relation): TableE
 		const constraints = model.constraints.flatMap(({ kind, columns }) =>
 			kind === 'primary' || kind === 'unique' ? { kind, columns: columns.map(nameOf) } : [],
 		);
-		return { columns: model.columns, constraints };
+		return {
+			columns: model.columns.map((column) => ({ ...column, mask: undefined })),
+			constraints,
+		};
 	}
 	const columns = renamed(source, ddl.columnNames).columns.map(({ name, type, required }) => ({
 		name,
@@ -47,6 +56,10 @@ function copySql(table: Table, source: Relation): string {
 	return `INSERT INTO ${tableSql(table)} (${written.map(columnSql)}) SELECT ${values} FROM (${source.sql}) copied`;
 }
 
+function changeMasks(table: Table, masks: MaskChange[] = []): void {
+	for (const { column, mask } of masks) replaceColumn(table, columnNamed(table, column), { mask });
+}
+
 export function createTable(change: Change, ddl: CreateTable): void {
 	const { store, isType, partitioned, comment } = ddl;
 	const common = { ...change.newObject('table', ddl.name), store, isType, partitioned, comment };
@@ -57,6 +70,7 @@ export function createTable(change: Change, ddl: CreateTable): void {
 	const columns = elements.columns.map((column) => defineColumn(change, table, column));
 	change.sql.push(`CREATE TABLE ${tableSql(table)} (${columns}) ${STORAGE}`);
 	for (const constraint of elements.constraints) addConstraint(change, table, constraint);
+	changeMasks(table, ddl.masks);
 	if (source && ddl.withData) change.sql.push(copySql(table, source));
 	for (const id of change.scope.findings.tables) change.lock({ id }, 'ACCESS SHARE');
 	change.put(table);
@@ -87,6 +101,7 @@ export function alterTable(
 		for (const column of what.columns) dropColumn(change, table, column);
 	else if (what.kind === 'dropConstraint') dropConstraint(change, table, what.name);
 	else if (what.kind === 'store') table.store = what.store;
+	else if (what.kind === 'masks') changeMasks(table, what.masks);
 	else changeColumns(change, table, what);
 	change.put(table);
 }

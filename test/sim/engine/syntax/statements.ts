@@ -13,6 +13,14 @@ export interface ColumnDefinition {
 	comment?: string;
 }
 
+export interface Mask {
+	expr: Expr;
+	text: string;
+}
+
+/** A column without a mask loses the one that it has. */
+export type MaskChange = { column: string; mask?: Mask };
+
 export type ReferentialRules = { DELETE?: string; UPDATE?: string };
 
 export type ConstraintDefinition = { name?: string } & (
@@ -68,12 +76,14 @@ export interface CreateTable extends TableElements {
 	columnNames?: string[];
 	query?: Query;
 	withData?: boolean;
+	masks?: MaskChange[];
 	comment?: string;
 }
 
 export type TableChange =
 	| ({ kind: 'add' | 'alter' } & TableElements)
 	| { kind: 'store'; store: 'ROW' | 'COLUMN' }
+	| { kind: 'masks'; masks: MaskChange[] }
 	| { kind: 'dropColumns'; columns: string[] }
 	/** The primary key when it has no name. */
 	| { kind: 'dropConstraint'; name?: string }

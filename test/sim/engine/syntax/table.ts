@@ -9,6 +9,7 @@ import type {
 	ColumnDefinition,
 	ConstraintDefinition,
 	CreateTable,
+	MaskChange,
 	ReferentialRules,
 	SequenceOptions,
 	TableChange,
@@ -160,6 +161,18 @@ function skipStorageOption(tokens: Tokens): boolean {
 	);
 }
 
+/** Of the two modes only DEFAULT is known here. */
+function parseMasks(tokens: Tokens, verb: string): MaskChange[] | undefined {
+	if (!tokens.acceptAny(`${verb} MASK`, `${verb} DEFAULT MASK`)) return undefined;
+	return tokens.enclosedList(() => {
+		const column = tokens.identifier();
+		if (verb === 'DROP') return { column };
+		tokens.expect('USING');
+		const start = tokens.position;
+		return { column, mask: { expr: parseValue(tokens), text: tokens.textSince(start) } };
+	});
+}
+
 export function parseCreateTable(tokens: Tokens): CreateTable {
 	if (tokens.accept('GLOBAL TEMPORARY')) fail(7, 'the stand-in has no global temporary tables');
 	const temporary = tokens.accept('LOCAL TEMPORARY');
@@ -177,6 +190,7 @@ export function parseCreateTable(tokens: Tokens): CreateTable {
 	else Object.assign(table, parseElements(tokens));
 	const data = tokens.acceptAny('WITH DATA', 'WITH NO DATA');
 	table.withData = data ? data === 'WITH DATA' : Boolean(table.query);
+	table.masks = parseMasks(tokens, 'WITH');
 	do {
 		table.comment ??= tokens.after('COMMENT', () => tokens.take('string'));
 		table.partitioned ??= tokens.after('PARTITION BY', skipPartitions);
@@ -187,6 +201,9 @@ export function parseCreateTable(tokens: Tokens): CreateTable {
 export function parseTableChange(tokens: Tokens): TableChange {
 	const store = tokens.acceptAny('ROW', 'COLUMN');
 	if (store) return { kind: 'store', store };
+	const masks =
+		parseMasks(tokens, 'ADD') ?? parseMasks(tokens, 'ALTER') ?? parseMasks(tokens, 'DROP');
+	if (masks) return { kind: 'masks', masks };
 	const action = tokens.expect('ADD', 'ALTER', 'DROP', 'ENABLE TRIGGER', 'DISABLE TRIGGER');
 	if (action === 'ALTER') return { kind: 'alter', ...parseElements(tokens, { exist: true }) };
 	if (action === 'ADD') {

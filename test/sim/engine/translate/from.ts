@@ -26,7 +26,7 @@ export function tableSource(table: Table, sqlAlias: string, alias?: string): Sou
 		required: !column.nullable,
 		hidden: column.hidden,
 		fits: true,
-		origin,
+		origin: { ...origin, column: column.name },
 	}));
 	return alias ? { name: alias, columns } : { name: table.name, schema: table.schema, columns };
 }
@@ -84,6 +84,15 @@ function readSystemView(scope: Scope, view: SystemView): Relation {
 	return { sql: view.query(scope.rights), columns };
 }
 
+function readThroughMasks(scope: Scope, table: Table, source: Source): Source['columns'] {
+	return source.columns.map((column, index) => {
+		const { mask, type, name } = table.columns[index];
+		if (!mask || scope.rights.onObject('UNMASKED', table)) return column;
+		const value = translate(scope.nested(source), mask.expr, type);
+		return { ...column, sql: store(value, type, name, 359) };
+	});
+}
+
 function named(scope: Scope, { name, args, alias }: From & { kind: 'table' }): Joined {
 	const names = alias ? { name: alias } : { name: name.name, schema: scope.schemaOf(name) };
 	const query = name.schema === undefined && scope.namedQuery(name.name);
@@ -100,7 +109,7 @@ function named(scope: Scope, { name, args, alias }: From & { kind: 'table' }): J
 	if (args) fail(7, `${object.name} takes no parameters`);
 	scope.findings.tables.add(object.id);
 	const sqlAlias = scope.findings.alias();
-	const { columns } = tableSource(object, sqlAlias);
+	const columns = readThroughMasks(scope, object, tableSource(object, sqlAlias));
 	return { sql: `${tableSql(object)} ${sqlAlias}`, sources: [{ ...names, columns }] };
 }
 

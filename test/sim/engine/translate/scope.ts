@@ -1,5 +1,11 @@
 import type { HanaType } from '../../contract';
-import { type Catalog, type NamedObject, objectKey, temporarySchema } from '../catalog/model';
+import {
+	type Catalog,
+	type NamedObject,
+	objectKey,
+	type Origin,
+	temporarySchema,
+} from '../catalog/model';
 import { Rights } from '../catalog/privileges';
 import type { SystemView } from '../catalog/systemView';
 import { findSystemView } from '../catalog/systemViews';
@@ -14,7 +20,7 @@ export interface Typed {
 	required?: boolean;
 	/** Known to fit the length, precision and scale of its type. */
 	fits?: boolean;
-	origin?: { schema: string; table: string };
+	origin?: Origin;
 }
 
 export interface Output extends Typed {

@@ -2,12 +2,15 @@ import { isDate } from 'node:util/types';
 
 import type { SqlType, SqlValue } from '../driver/session';
 import { notConvertible, shown, ValueError } from './error';
+import { familyOf } from './family';
 import { excelMoment, type Moment, parseMoment } from './momentText';
 import type { WriteOptions } from './options';
 
 type Writer = (value: unknown) => SqlValue;
 
 const MIDNIGHT = '00:00:00';
+/** SAP ends shifts and validity periods at this time, and TIME holds it. */
+const END_OF_DAY = '24:00:00';
 /** `00000000`, `0000-00-00`, `00.00.0000` and their like: SAP's way to say "no date". */
 const EMPTY_DATE = /^(?:0|0000[0.:/ TZ-]*|00[./-]00[./-]0000)?$/;
 /** The days on which this package, Excel and JavaScript put a time that has no date. */
@@ -20,6 +23,13 @@ const SURE_TIMESTAMP = new RegExp(
 	String.raw`^${SURE_DAY}T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,7})?Z$`,
 );
 const MONTH_DAYS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+
+/** HANA's empty date, as both drivers bind it. Items hold null for it, which a key cannot. */
+export function emptyDateOf(type: SqlType): string | undefined {
+	const family = familyOf(type);
+	if (family === 'date') return '0000-00-00';
+	return family === 'timestamp' ? `0000-00-00 ${MIDNIGHT}` : undefined;
+}
 
 export function dateWriter(options: WriteOptions): Writer {
 	return (value) => {
@@ -55,7 +65,8 @@ export function timeWriter(options: WriteOptions): Writer {
 		const text = textOf(value);
 		if (text === '') return null;
 		const moment = timeMoment(value, text, options);
-		if (!moment?.time || !exists(moment)) throw notConvertible(value, 'a time of day');
+		const endsDay = moment?.time === END_OF_DAY && !moment.offset && !Number(moment.fraction);
+		if (!moment?.time || !(endsDay || exists(moment))) throw notConvertible(value, 'a time of day');
 		if (moment.date && !TIME_ONLY_DAYS.has(moment.date)) {
 			throw new ValueError('precision', `${shown(text)} has a date, which TIME does not hold`);
 		}
@@ -86,7 +97,7 @@ function serialMoment(text: string, { excelDates }: WriteOptions): Moment | unde
 	throw new ValueError(
 		'notConvertible',
 		`${text} is a number, not a date or time`,
-		'Convert it first. If it comes from a spreadsheet, SAP HANA Write has an option for Excel dates.',
+		'Convert it first. For a spreadsheet\'s date serials, SAP HANA Write has the option "Excel Dates".',
 	);
 }
 

@@ -1,4 +1,4 @@
-import { DateTime } from 'luxon';
+import { DateTime, Info } from 'luxon';
 
 import { shown, ValueError } from './error';
 
@@ -20,8 +20,9 @@ const COMPACT = /^(\d{4})(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)(?:[.,](\d+))?Z?)
 const CLOCK =
 	/(?:^|T|,? )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)? ?(?:Z|UTC|GMT)?(?:([+-])([01]\d)(?::?([0-5]\d))?)?$/i;
 const NUMERIC_DATE = /^(\d{1,4})([./-]) ?(\d{1,2})\2 ?(\d{1,4})$/;
-const NAMED_MONTHS = ['d MMM', 'd MMMM', 'MMM d', 'MMMM d', 'EEE d MMM', 'EEE MMM d'];
+const LANGUAGES = ['en', 'de', 'fr', 'es', 'it', 'nl', 'pt'];
 const MAX_LENGTH = 80;
+const SHORT_YEAR = 'its year does not have four digits';
 
 const two = (digits: string | number): string => String(digits).padStart(2, '0');
 
@@ -47,7 +48,7 @@ function parseTyped(text: string, dateFormat?: string): Moment | undefined {
 	const dateText = text.slice(0, clock?.index);
 	const time = clock ? timeOf(clock) : {};
 	if (dateText === '' || !time) return time;
-	const date = numericDate(dateText, dateFormat) ?? namedDate(dateText);
+	const date = numericDate(dateText, dateFormat) ?? namedDate(dateText, dateFormat);
 	return date === undefined ? undefined : { date, ...time };
 }
 
@@ -67,6 +68,10 @@ function numericDate(text: string, dateFormat?: string): string | undefined {
 			? 'YMD'
 			: (orderOf(dateFormat) ?? guessOrder(text, mark, first, second, third));
 	const [year, month, day] = [...'YMD'].map((part) => [first, second, third][order.indexOf(part)]);
+	return isoDate(year, month, day);
+}
+
+function isoDate(year: string, month: string | number, day: string): string | undefined {
 	if (year.length === 4) return `${year}-${two(month)}-${two(day)}`;
 	if (year.length !== 2) return undefined;
 	return `${DateTime.fromFormat(year, 'yy').year}-${two(month)}-${two(day)}`;
@@ -78,7 +83,7 @@ function orderOf(dateFormat = ''): string | undefined {
 }
 
 function guessOrder(text: string, mark: string, ...[first, second, third]: string[]): string {
-	if (third.length !== 4) throw ambiguous(text, 'its year does not have four digits');
+	if (third.length !== 4) throw ambiguous(text, SHORT_YEAR);
 	// Wherever dates are written with points, the day comes first.
 	if (mark === '.' || Number(first) > 12 || Number(first) === Number(second)) return 'DMY';
 	if (Number(second) > 12) return 'MDY';
@@ -89,16 +94,49 @@ const ambiguous = (text: string, why: string): ValueError =>
 	new ValueError(
 		'ambiguous',
 		`${shown(text)} is ambiguous: ${why}`,
-		'Write the date as YYYY-MM-DD. SAP HANA Write also has a date format option.',
+		'Write the date as YYYY-MM-DD. In SAP HANA Write, you can set the option "Date Format" instead.',
 	);
 
-function namedDate(text: string): string | undefined {
-	const words = text.replace(/(?<=\d)(?:st|nd|rd|th)\b/i, '').replace(/[-.,/ ]+/g, ' ');
-	for (const format of NAMED_MONTHS) {
-		const parsed = DateTime.fromFormat(words, `${format} yyyy`, { locale: 'en-US', zone: 'utc' });
-		if (parsed.isValid) return parsed.toISODate();
+/** The order of day and month, where this date alone shows it. */
+export function orderShownBy(text: string): 'DMY' | 'MDY' | undefined {
+	const [, first, second] = /^\s*(\d\d?)[./-] ?(\d\d?)[./-] ?\d{4}\b/.exec(text) ?? [];
+	if (Number(first) > 12) return 'DMY';
+	return Number(second) > 12 ? 'MDY' : undefined;
+}
+
+let months: Map<string, number> | undefined;
+
+/** Month names in full and as spreadsheets shorten them. */
+function monthNames(): Map<string, number> {
+	const names = new Map([['mrz', 3]]);
+	for (const locale of LANGUAGES) {
+		for (const length of ['long', 'short'] as const) {
+			Info.months(length, { locale }).forEach((name, at) => {
+				names.set(name.toLowerCase().replace('.', ''), at + 1);
+			});
+		}
 	}
-	return undefined;
+	return names;
+}
+
+/** `01-Mar-26`, `March 1st, 2026`, `Sonntag, 1. März 2026`: a weekday may come first. */
+const NAMED_DATE = /^(?:\p{L}+ )??(?:(\d{1,4}) (\p{L}+)|(\p{L}+) (\d{1,2})) (\d{1,4})$/u;
+
+function namedDate(text: string, dateFormat?: string): string | undefined {
+	const words = text
+		.toLowerCase()
+		.replace(/(?<=\d)(?:st|nd|rd|th|er)\b| de(?= )/g, '')
+		.replace(/[-.,/ ]+|(?<=\d)(?=\p{L})|(?<=\p{L})(?=\d)/gu, ' ');
+	const match = NAMED_DATE.exec(words);
+	const month = match && (months ??= monthNames()).get(match[2] ?? match[3]);
+	if (!month) return undefined;
+	const [first, last] = [match[1] ?? match[4], match[5]];
+	const isShort = first.length < 4 && last.length < 4;
+	const order = orderOf(dateFormat);
+	if (isShort && !order) throw ambiguous(text, SHORT_YEAR);
+	const yearFirst = first.length === 4 || (isShort && order === 'YMD' && match[1] !== undefined);
+	const [year, day] = yearFirst ? [first, last] : [last, first];
+	return day.length > 2 ? undefined : isoDate(year, month, day);
 }
 
 const EXCEL_EPOCH = Date.UTC(1899, 11, 30);

@@ -40,7 +40,7 @@ function guessSeparator(body: string, exponent: string, original: string): '.' |
 		throw new ValueError(
 			'ambiguous',
 			`${shown(original)} is ambiguous: the comma could mark decimals or thousands`,
-			'Write the number with a point and no groups. SAP HANA Write also has a decimal separator option.',
+			'Write the number with a point and no groups. In SAP HANA Write, you can set the option "Decimal Separator" instead.',
 		);
 	}
 	const [last, other] =

@@ -39,24 +39,35 @@ function writerOf(type: SqlType, options: WriteOptions): Writer {
 		case 'spatial':
 			return (value) => (value === '' ? null : toBytes(value));
 		case 'text':
-			return limited(type, 'characters', toText);
+			return BYTE_TEXT.has(type.name)
+				? limited(type, 'bytes', toText, cesu8Length)
+				: limited(type, 'characters', toText);
 	}
 }
 
-/** HANA counts text as JavaScript does: a character outside the basic plane is two. */
-function limited(
+/** Only HANA 2.0 has these, and counts their bytes. HANA Cloud makes them NVARCHAR. */
+const BYTE_TEXT = new Set(['VARCHAR', 'CHAR']);
+
+/** As UTF-8, except that each half of a surrogate pair takes three bytes. */
+const cesu8Length = (text: string): number =>
+	Buffer.byteLength(text) + (text.match(/[\ud800-\udfff]/g)?.length ?? 0);
+
+/** HANA counts characters as JavaScript does: one outside the basic plane is two. */
+function limited<T extends string | Buffer>(
 	type: SqlType,
 	unit: string,
-	convert: (value: unknown) => string | Buffer,
+	convert: (value: unknown) => T,
+	sizeOf = (converted: T): number => converted.length,
 ): Writer {
 	const { name, length } = type;
 	if (!length || isLob(type) || name.endsWith('_VECTOR')) return convert;
 	return (value) => {
 		const converted = convert(value);
-		if (converted.length <= length) return converted;
+		const size = sizeOf(converted);
+		if (size <= length) return converted;
 		throw new ValueError(
 			'tooLong',
-			`${shown(value)} has ${converted.length} ${unit}, and ${name}(${length}) holds ${length}`,
+			`${shown(value)} has ${size} ${unit}, and ${name}(${length}) holds ${length}`,
 		);
 	};
 }

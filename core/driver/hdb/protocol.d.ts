@@ -100,6 +100,7 @@ declare module 'hdb/lib/protocol' {
 	export type ParameterTypes = Record<'types' | 'fractions' | 'lengths', number[]>;
 
 	export class Writer {
+		[typeCode: number]: (this: Writer, value: unknown) => void;
 		constructor(parameters: ParameterTypes, options: { useCesu8: true });
 		/** These three describe the row that was set last. */
 		readonly length: number;
@@ -128,7 +129,7 @@ declare module 'hdb/lib/protocol' {
 	};
 
 	export const common: {
-		TypeCode: Record<'STRING' | 'NSTRING' | 'FIXED8' | 'LONGDATE', number>;
+		TypeCode: Record<'STRING' | 'NSTRING' | 'FIXED8' | 'LONGDATE' | 'SECONDTIME', number>;
 		PartKind: Record<'ERROR' | 'RESULT_SET_METADATA' | 'PARAMETER_METADATA', number>;
 		PartAttributes: Record<'LAST_PACKET' | 'RESULT_SET_CLOSED', number>;
 		IoType: Record<'INPUT' | 'IN_OUT' | 'OUTPUT', number>;

@@ -1,7 +1,7 @@
 import { common, Writer, type ParameterTypes } from 'hdb/lib/protocol';
 import { DAYDATE as dayNumber, isValidDay, isValidTime } from 'hdb/lib/util/calendar';
 
-const { STRING, NSTRING, FIXED8, LONGDATE } = common.TypeCode;
+const { STRING, NSTRING, FIXED8, LONGDATE, SECONDTIME } = common.TypeCode;
 
 /** Without surrogates, CESU-8 is UTF-8. */
 const SURROGATE = /[\ud800-\udfff]/;
@@ -50,6 +50,17 @@ function shortcut(type: number, text: string, scale: number): Buffer | undefined
 	if (type === FIXED8) return fixed8(text, scale);
 	return type === LONGDATE ? longDate(text) : undefined;
 }
+
+/** 24:00:00 is the count 86,401. */
+const END_OF_DAY = Buffer.from([SECONDTIME, 0x81, 0x51, 0x01, 0x00]);
+
+// hdb reads this time and refuses to write it. It makes its own writer for rows with LOBs and for
+// single statements, so a subclass would not reach them.
+const writeTime = Writer.prototype[SECONDTIME];
+Writer.prototype[SECONDTIME] = function (value) {
+	if (value === '24:00:00') this.push(END_OF_DAY);
+	else writeTime.call(this, value);
+};
 
 /**
  * Gives the same bytes as hdb. Short texts, decimals and timestamps take most of its encoding time,

@@ -19,6 +19,8 @@ export interface ShapeColumn {
 export interface Shape {
 	columns: ShapeColumn[];
 	primaryKey: string[];
+	/** Set when only the choice of logged columns sets it apart from the shape before. */
+	sameTable?: true;
 }
 
 /** Something that subscribers must hear of, with the capture's two counts after it. */
@@ -43,7 +45,7 @@ export interface Definition {
 	incidents: Incident[];
 }
 
-export type CaptureState = 'installing' | 'active' | 'suspended' | 'removing';
+export type CaptureState = 'installing' | 'active' | 'suspended' | 'halted' | 'removing';
 
 /** The stored state of one source table's capture. */
 export interface Capture {
@@ -65,3 +67,8 @@ export const shapeOf = (capture: Capture, number = capture.shape): Shape =>
 /** What the repair under way is about. */
 export const pendingIncident = ({ state, definition }: Capture): string | undefined =>
 	state === 'installing' ? definition.incidents.at(-1)?.text : undefined;
+
+/** The last shape up to this one that came from a change of the table, and not of what is logged. */
+export function schemaVersion(capture: Capture, number = capture.shape): number {
+	return shapeOf(capture, number).sameTable ? schemaVersion(capture, number - 1) : number;
+}

@@ -1,5 +1,6 @@
 import { fail } from '../../errors';
 import {
+	BIGINT,
 	familyOf,
 	INTEGER,
 	isLob,
@@ -170,6 +171,11 @@ export const STRING_FUNCTIONS: Record<string, Scalar> = {
 	NCHAR: fixed([INTEGER], nvarchar(1), (code) => `sim.of_unit(${code})`),
 	BINTOHEX: fixed([BYTES], TEXT, (bytes) => `upper(encode(${bytes}, 'hex'))`),
 	HEXTOBIN: fixed([TEXT], BYTES, (hex) => `decode(${hex}, 'hex')`),
+	HEXTONUM: fixed(
+		[TEXT],
+		BIGINT,
+		(hex) => `('x' || lpad(sim.fit(${hex}, 16, 'HEXTONUM', 359), 16, '0'))::bit(64)::int8`,
+	),
 	BINTOSTR: fixed([BYTES], TEXT, (bytes) => `sim.of_utf8(${bytes})`),
 	STRTOBIN: fixed(
 		[TEXT, TEXT],

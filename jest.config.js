@@ -3,7 +3,9 @@ process.env.N8N_LOG_LEVEL ??= 'silent';
 
 const shared = {
 	testEnvironment: 'node',
-	transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+	// The Parquet libraries are ES modules, which Jest loads only when they are translated too.
+	transform: { '\\.ts$|/hyparquet.*\\.js$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+	transformIgnorePatterns: ['/node_modules/(?!hyparquet)'],
 };
 const project = (name, more) => ({
 	...shared,

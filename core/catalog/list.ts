@@ -10,12 +10,13 @@ export type CatalogObject = {
 	/** HANA's subtype: COLUMN or ROW for a table, CALC for a calculation view, and so on. */
 	type: string;
 	comment: string | null;
+	label?: string;
 };
 
 export interface ObjectSearch {
 	schema: string;
 	kinds: ObjectKind[];
-	/** A part of the name, in any case. */
+	/** A part of the name or label, in any case. */
 	search?: string;
 	limit?: number;
 	offset?: number;
@@ -47,22 +48,40 @@ export async function listSchemas(
 		.filter(({ name }) => name.toUpperCase().includes(part));
 }
 
-/** Objects by name, with the one whose name is the search text first. */
+/** SQL for a table with the columns NAME and LABEL, and its values. */
+export interface LabelSource {
+	sql: string;
+	values: SqlRow;
+}
+
+/** Objects by name. The one whose name is the search text comes first, and those found by label last. */
 export async function listObjects(
 	session: Session,
 	{ schema, kinds, search = '', limit, offset = 0 }: ObjectSearch,
+	labels?: LabelSource,
 ): Promise<CatalogObject[]> {
 	const sources = kinds.map((kind) => `${SOURCES[kind]} SCHEMA_NAME = ?`).join(' UNION ALL ');
+	const label = labels ? 'COALESCE(L.LABEL, O.COMMENTS)' : 'O.COMMENTS';
+	const contains = (text: string): string => `UPPER(${text}) LIKE UPPER(?) ESCAPE '!'`;
 	const part = search.trim();
+	const pattern = `%${escapeLike(part)}%`;
 	const page = limit === undefined ? '' : `LIMIT ${limit} OFFSET ${offset}`;
 	const { rows } = await session.query(
-		`SELECT NAME, KIND, SUBTYPE, COMMENTS FROM (${sources}) OBJECTS
-		WHERE UPPER(NAME) LIKE UPPER(?) ESCAPE '!'
-		ORDER BY CASE WHEN UPPER(NAME) = UPPER(?) THEN 0 ELSE 1 END, NAME ${page}`,
-		[...kinds.map(() => schema), `%${escapeLike(part)}%`, part],
+		`SELECT O.NAME, O.KIND, O.SUBTYPE, O.COMMENTS, ${label} FROM (${sources}) O
+		${labels ? `LEFT JOIN (${labels.sql}) L ON L.NAME = O.NAME` : ''}
+		WHERE ${contains('O.NAME')} OR ${contains(label)}
+		ORDER BY CASE WHEN UPPER(O.NAME) = UPPER(?) THEN 0 WHEN ${contains('O.NAME')} THEN 1 ELSE 2 END, O.NAME ${page}`,
+		[...kinds.map(() => schema), ...(labels?.values ?? []), pattern, pattern, part, pattern],
 	);
 	return rows.map(
-		([name, kind, type, comment]: SqlRow) =>
-			({ schema, name, kind, type, comment: comment || null }) as CatalogObject,
+		([name, kind, type, comment, label]: SqlRow) =>
+			({
+				schema,
+				name,
+				kind,
+				type,
+				comment: comment || null,
+				...(label && { label }),
+			}) as CatalogObject,
 	);
 }

@@ -2,7 +2,7 @@ import { requireColumn } from '../catalog/lookup';
 import type { Table, TableColumn } from '../catalog/table';
 import type { Session } from '../driver/session';
 import { foldName, literal, quote } from '../sql/identifier';
-import { queryDictionary } from './access';
+import { readFields } from './fields';
 
 /** Nobody but SAP names a column so. */
 const CERTAIN_NAMES = ['MANDT', 'RCLNT'];
@@ -11,17 +11,9 @@ const LIKELY_NAMES = ['MANDANT', 'CLIENT', 'CLNT', 'RCLIENT', 'SAPCLIENT', 'SAP_
 
 /** The column that holds the SAP client. Undefined for a table that all clients share. */
 export async function clientColumnOf(session: Session, table: Table): Promise<string | undefined> {
-	const keyFields = await queryDictionary(
-		session,
-		table.schema,
-		(from) => `SELECT FIELDNAME, DATATYPE FROM ${from('DD03L')}
-		WHERE TABNAME = ? AND AS4LOCAL = 'A' AND KEYFLAG = 'X' AND FIELDNAME NOT LIKE '.%'
-		ORDER BY POSITION LIMIT 1`,
-		[table.name],
-	);
-	const [field, type] = keyFields?.[0] ?? [];
-	if (!table.columns.some(({ name }) => name === field)) return clientColumnByName(table);
-	return type === 'CLNT' ? (field as string) : undefined;
+	const first = (await readFields(session, table))?.find(({ isKey }) => isKey);
+	if (!table.columns.some(({ name }) => name === first?.name)) return clientColumnByName(table);
+	return first?.sapType === 'CLNT' ? first.name : undefined;
 }
 
 function clientColumnByName({ columns, primaryKey }: Table): string | undefined {

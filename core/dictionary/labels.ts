@@ -1,0 +1,70 @@
+import { type CatalogObject, listObjects, type ObjectSearch } from '../catalog/list';
+import type { TableName } from '../catalog/table';
+import type { Session } from '../driver/session';
+import { qualify } from '../sql/identifier';
+import { queryDictionary } from './access';
+
+/** SAP's key for English, which stands in where a text is not translated. */
+const ENGLISH = 'E';
+
+export interface Labels {
+	table?: string;
+	columns: Map<string, string>;
+}
+
+/** Rows of an active text in the language or in English, as SQL that takes the language. */
+const IN_LANGUAGE = `T.AS4LOCAL = 'A' AND T.DDLANGUAGE IN (?, '${ENGLISH}') AND T.DDTEXT <> ''`;
+
+const COMMENTS_SQL = ['TABLE', 'VIEW']
+	.flatMap((kind) => {
+		const named = `SCHEMA_NAME = ? AND ${kind}_NAME = ? AND COMMENTS <> ''`;
+		return [
+			`SELECT '', COMMENTS FROM SYS.${kind}S WHERE ${named}`,
+			`SELECT COLUMN_NAME, COMMENTS FROM SYS.${kind}_COLUMNS WHERE ${named}`,
+		];
+	})
+	.join(' UNION ALL ');
+
+/** Each gives a column's name, or '' for the table's own text. A field without a data element has its text in DD03T. */
+const TEXTS: Array<(from: (name: string) => string) => string> = [
+	(from) => `SELECT '', T.DDTEXT, T.DDLANGUAGE FROM ${from('DD02T')} T WHERE T.TABNAME = ?`,
+	(from) =>
+		`SELECT T.FIELDNAME, T.DDTEXT, T.DDLANGUAGE FROM ${from('DD03T')} T WHERE T.TABNAME = ?`,
+	(from) => `SELECT F.FIELDNAME, T.DDTEXT, T.DDLANGUAGE FROM ${from('DD03L')} F
+		JOIN ${from('DD04T')} T ON T.ROLLNAME = F.ROLLNAME WHERE F.TABNAME = ? AND F.AS4LOCAL = 'A'`,
+];
+
+/** The dictionary's texts in a language, else in English, else HANA's comments. */
+export async function readLabels(
+	session: Session,
+	{ schema, name }: TableName,
+	language = ENGLISH,
+): Promise<Labels> {
+	const comments = await session.query(COMMENTS_SQL, Array(4).fill([schema, name]).flat());
+	const texts: string[][] = [];
+	for (const sql of TEXTS) {
+		const inLanguage: typeof sql = (from) => `${sql(from)} AND ${IN_LANGUAGE}`;
+		const found = await queryDictionary(session, schema, inLanguage, [name, language]);
+		texts.push(...((found?.rows ?? []) as string[][]));
+	}
+	const preferred = texts.filter(([, , written]) => written === language);
+	const all = [...(comments.rows as string[][]), ...texts, ...preferred];
+	const columns = new Map(all.map(([column, text]) => [column, text.trim()]));
+	const table = columns.get('');
+	columns.delete('');
+	return { table, columns };
+}
+
+/** Objects whose label is the dictionary's text, where the schema has one that may be read. */
+export async function listLabelled(
+	session: Session,
+	search: ObjectSearch,
+	language = ENGLISH,
+): Promise<CatalogObject[]> {
+	const { schema } = search;
+	const sql = `SELECT T.TABNAME AS NAME, COALESCE(MAX(CASE WHEN T.DDLANGUAGE <> '${ENGLISH}' THEN T.DDTEXT END), MAX(T.DDTEXT)) AS LABEL
+		FROM ${qualify({ schema, name: 'DD02T' })} T WHERE ${IN_LANGUAGE}`;
+	const grouped = (more: string): string => `${sql} ${more} GROUP BY T.TABNAME`;
+	const readable = await queryDictionary(session, schema, () => grouped('AND 1 = 0'), [language]);
+	return await listObjects(session, search, readable && { sql: grouped(''), values: [language] });
+}

@@ -16,6 +16,8 @@ export interface EngineOptions {
 	version: string;
 	/** Users who own a schema of their name and may create schemas and users. */
 	administrators: { name: string; password: string }[];
+	/** Whether scheduler jobs run by the clock. */
+	runsJobs?: boolean;
 }
 
 /** Exported by engine/index.ts as `openEngine`. */

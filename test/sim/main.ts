@@ -8,6 +8,8 @@ import { HOST, Server } from './server';
 export interface Launch {
 	databaseName?: string;
 	version?: string;
+	/** Whether scheduler jobs run by the clock. They do unless this is false. */
+	runsJobs?: boolean;
 	/** The superuser of a running cluster, which saves starting one. */
 	cluster?: PostgresAddress;
 }
@@ -21,13 +23,13 @@ let cluster: Cluster | undefined;
 let server: Server | undefined;
 
 async function start(launch: Launch) {
-	const { databaseName = 'HXE', version = '2.00.080.00.0000000000' } = launch;
+	const { databaseName = 'HXE', version = '2.00.080.00.0000000000', runsJobs = true } = launch;
 	const superuser = launch.cluster ?? (cluster = await startCluster()).superuser;
 	const { database } = await createDatabase(superuser);
 	const password = `Pw1${randomBytes(9).toString('hex')}`;
 	const administrators = [{ name: USER, password }];
 	const postgres = { ...superuser, database };
-	server = new Server({ postgres, databaseName, version, administrators });
+	server = new Server({ postgres, databaseName, version, administrators, runsJobs });
 	await server.start();
 	const credential = { host: HOST, port: server.port, user: USER, password, schema: USER };
 	if (process.send) process.send({ credential, cluster: superuser });

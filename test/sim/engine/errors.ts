@@ -91,6 +91,8 @@ const TEXTS: Record<number, string> = {
 	1288: 'expression cannot be used as an assignment target',
 	1299: 'no data found',
 	1300: 'fetch returns more than requested number of rows',
+	4736: 'Invalid scheduler job name',
+	4737: 'Cannot use duplicate scheduler job name',
 };
 
 const STATES: Record<number, string> = { 131: '40001', 133: '40001', 287: '23000', 301: '23000' };

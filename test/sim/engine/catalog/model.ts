@@ -1,3 +1,4 @@
+import type { Partitioning } from '../syntax/partitions';
 import type {
 	ColumnDefinition,
 	Field,
@@ -46,7 +47,9 @@ export interface Table extends SchemaObject {
 	kind: 'table';
 	store: 'ROW' | 'COLUMN';
 	isType?: boolean;
-	partitioned?: boolean;
+	partitioned?: Partitioning;
+	/** When it was last truncated. */
+	truncated?: string;
 	columns: TableColumn[];
 	constraints: Constraint[];
 }
@@ -106,6 +109,13 @@ export interface Trigger extends SchemaObject {
 	needs: string[];
 }
 
+export interface Job extends SchemaObject {
+	kind: 'job';
+	cron: string;
+	enabled: boolean;
+	procedure: { schema: string; name: string };
+}
+
 export interface Schema {
 	kind: 'schema';
 	name: string;
@@ -136,7 +146,7 @@ export interface Grant {
 }
 
 export type NamedObject =
-	Table | View | Index | Sequence | Synonym | Procedure | UserFunction | Trigger;
+	Table | View | Index | Sequence | Synonym | Procedure | UserFunction | Trigger | Job;
 export type Entry = NamedObject | Schema | Principal | Grant;
 type EntryOf<K> = Entry & { kind: K };
 
@@ -145,9 +155,9 @@ const principalKey = (name: string) => JSON.stringify(['principal', name]);
 export const grantKey = ({ grantee, privilege, on }: Pick<Grant, 'grantee' | 'privilege' | 'on'>) =>
 	JSON.stringify(['grant', grantee, privilege, on]);
 
-/** Indexes and triggers have name spaces of their own. */
+/** Indexes, triggers and jobs have name spaces of their own. */
 export function objectKey(kind: string, schema: string, name: string): string {
-	return JSON.stringify([kind === 'index' || kind === 'trigger' ? kind : 'object', schema, name]);
+	return JSON.stringify([/^(index|trigger|job)$/.test(kind) ? kind : 'object', schema, name]);
 }
 
 export function keyOf(entry: Entry): string {

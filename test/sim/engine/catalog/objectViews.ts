@@ -1,5 +1,6 @@
 import type { RoutineParameter } from '../syntax/statements';
 import { DECIMAL, INTEGER, lengthOf, NCLOB, scaleOf } from '../types';
+import { jobs } from './jobViews';
 import type { Procedure, SchemaObject, Trigger } from './model';
 import {
 	flag,
@@ -156,6 +157,7 @@ const objectColumns: Record<string, ViewColumn<SchemaObject & { kind: string }>>
 export const OBJECT_VIEWS = [
 	...[
 		triggers,
+		jobs,
 		sequences,
 		synonyms,
 		functions,

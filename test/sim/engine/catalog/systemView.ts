@@ -111,7 +111,7 @@ function defineView<T extends object>(
 	return {
 		kind: 'systemView',
 		name,
-		live: /^M_(?!DATABASE|SERVICES|(CS_)?TABLES)/.test(name),
+		live: /^M_(?!DATABASE|SERVICES|([CR]S_)?TABLES)/.test(name),
 		columns: columns.map((column) => ({ name: column.name, type: column.type })),
 		rows: (state) => subjects(state).map((subject) => known.get(subject) ?? row(subject)),
 		query(rights) {

@@ -52,7 +52,7 @@ const recordCount: ViewColumn<Table> = {
 };
 const size = {
 	...recordCount,
-	sql: (id: string) => `pg_total_relation_size(to_regclass('t' || ${id}))`,
+	sql: (id: string) => `sim.table_size(${id})`,
 };
 
 const tableSizes = systemView('M_TABLES', tablesOf)(audienceOf, {
@@ -74,7 +74,32 @@ const columnTableSizes = systemView('M_CS_TABLES', (state) =>
 	MEMORY_SIZE_IN_TOTAL: size,
 	RECORD_COUNT: recordCount,
 	CREATE_TIME: typed(TIMESTAMP, (table) => table.created),
+	LAST_TRUNCATION_TIME: typed(TIMESTAMP, (table) => table.truncated),
 	LOADED: text(() => 'FULL', 10),
+});
+
+const rowTableSizes = systemView('M_RS_TABLES', (state) =>
+	tablesOf(state).filter(({ store }) => store === 'ROW'),
+)(audienceOf, {
+	SCHEMA_NAME: text((table) => table.schema),
+	TABLE_NAME: text((table) => table.name),
+	RECORD_COUNT: recordCount,
+});
+
+const rangeRows = remembered((table: Table) =>
+	(table.partitioned?.ranges ?? []).map((range, at) => ({ table, range, at })),
+);
+
+const partitions = systemView('TABLE_PARTITIONS', (state) =>
+	rangeRows(tablesOf(state), state.catalog),
+)(({ table }) => audienceOf(table), {
+	SCHEMA_NAME: text(({ table }) => table.schema),
+	TABLE_NAME: text(({ table }) => table.name),
+	PART_ID: typed(INTEGER, ({ at }) => at + 1),
+	LEVEL_1_RANGE_MIN_VALUE: text(({ range }) => range.min?.text ?? '', 5000),
+	LEVEL_1_RANGE_MAX_VALUE: text(({ range }) => range.max?.text ?? '', 5000),
+	LEVEL_2_RANGE_MIN_VALUE: text(() => '', 5000),
+	LEVEL_2_RANGE_MAX_VALUE: text(() => '', 5000),
 });
 
 const views = systemView('VIEWS', ({ catalog }) => catalog.all('view'))(audienceOf, {
@@ -248,6 +273,7 @@ const indexColumns = systemView('INDEX_COLUMNS', (state) =>
 
 export const TABLE_VIEWS = [
 	...[tables, tableSizes, columnTableSizes, views, constraints, foreignKeys, indexes, indexColumns],
+	...[rowTableSizes, partitions],
 	columnView('TABLE', tablesOf),
 	columnView('VIEW', ({ catalog }) => catalog.all('view')),
 ];

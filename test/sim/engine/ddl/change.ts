@@ -23,6 +23,7 @@ const DUPLICATE = {
 	procedure: 329,
 	function: 329,
 	trigger: 446,
+	job: 4737,
 };
 const MISSING = {
 	table: 259,
@@ -33,6 +34,7 @@ const MISSING = {
 	procedure: 328,
 	function: 328,
 	trigger: 445,
+	job: 4736,
 };
 
 type Kind = NamedObject['kind'];

@@ -13,6 +13,7 @@ import {
 } from './access';
 import type { Change } from './change';
 import { compileFunction, createFunction } from './functions';
+import { alterJob, createJob } from './jobs';
 import {
 	alterSequence,
 	compileView,
@@ -37,6 +38,7 @@ const PLANNERS: { [K in Ddl['kind']]: (change: Change, ddl: Ddl & { kind: K }) =
 	...{ createTable, alterTable, renameTable, renameColumn, truncate, comment, createIndex },
 	...{ createSequence, alterSequence, createSynonym, createView, createTrigger, createProcedure },
 	...{ createFunction, drop, createSchema, dropSchema, createUser, alterUser, createRole },
+	...{ createJob, alterJob },
 	dropUser: dropPrincipal,
 	dropRole: dropPrincipal,
 	grant: grantOrRevoke,

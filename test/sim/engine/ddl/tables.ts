@@ -12,7 +12,7 @@ import { columnNamed } from '../translate/dml';
 import { renamed, translateQuery } from '../translate/query';
 import type { Relation } from '../translate/scope';
 import { nvarchar } from '../types';
-import type { Change } from './change';
+import { type Change, now } from './change';
 import {
 	addConstraint,
 	alterColumn,
@@ -22,6 +22,7 @@ import {
 	keyColumns,
 	replaceColumn,
 } from './columns';
+import { changePartitions } from './partitions';
 import { switchTriggers } from './triggers';
 
 /** Without statistics PostgreSQL trusts an index, however a table looked a moment ago. */
@@ -100,6 +101,7 @@ export function alterTable(
 	if (what.kind === 'dropColumns')
 		for (const column of what.columns) dropColumn(change, table, column);
 	else if (what.kind === 'dropConstraint') dropConstraint(change, table, what.name);
+	else if (what.kind === 'partition') changePartitions(change, table, what);
 	else if (what.kind === 'store') table.store = what.store;
 	else if (what.kind === 'masks') changeMasks(table, what.masks);
 	else changeColumns(change, table, what);
@@ -122,7 +124,9 @@ export function renameColumn(change: Change, ddl: Ddl & { kind: 'renameColumn' }
 }
 
 export function truncate(change: Change, { name }: Ddl & { kind: 'truncate' }): void {
-	change.sql.push(`TRUNCATE ${tableSql(change.lockedTable(name, 'DELETE'))}`);
+	const table = change.lockedTable(name, 'DELETE');
+	change.sql.push(`TRUNCATE ${tableSql(table)}`);
+	change.put({ ...table, truncated: now() });
 }
 
 export function comment(change: Change, { name, column, text }: Ddl & { kind: 'comment' }): void {

@@ -9,6 +9,7 @@ import { quoteStored } from '../values';
 import { Link, Queue } from './link';
 import { tableLocks } from './locks';
 import { Mirror } from './mirror';
+import { Scheduler } from './scheduler';
 import { Session } from './session';
 
 const ALLOWED_FAILURES = 6;
@@ -27,6 +28,7 @@ export class Database implements Engine {
 	/** Taken from the clock so that a restart never repeats an id. */
 	private lastId = Date.now() * 100;
 	private lastConnectionId = 200_000;
+	private scheduler?: Scheduler;
 
 	private constructor(
 		readonly options: EngineOptions,
@@ -40,6 +42,7 @@ export class Database implements Engine {
 		);
 		if (rowCount) await database.load();
 		else await database.install();
+		if (options.runsJobs) database.scheduler = new Scheduler(database);
 		return database;
 	}
 
@@ -141,7 +144,8 @@ export class Database implements Engine {
 		return session;
 	}
 
-	close(): Promise<void> {
+	async close(): Promise<void> {
+		await this.scheduler?.stop();
 		return this.serviceTurns.add(() => this.service.close());
 	}
 }

@@ -37,7 +37,10 @@ const LETTERS = `DO $$ BEGIN
 		WHERE collname IN ('und-x-icu', 'C.utf8', 'C') ORDER BY collname DESC LIMIT 1));
 END $$;`;
 
-const ROW_COUNT = `CREATE FUNCTION sim.row_count(id int8) RETURNS int8 LANGUAGE plpgsql AS $$
+/** Stable, so that a query which does not ask for a table's size does not measure it. */
+const ROW_COUNT = `CREATE FUNCTION sim.table_size(id int8) RETURNS int8 LANGUAGE plpgsql STABLE AS $$
+	BEGIN RETURN pg_total_relation_size(to_regclass('t' || id)); END $$;
+	CREATE FUNCTION sim.row_count(id int8) RETURNS int8 LANGUAGE plpgsql STABLE AS $$
 	DECLARE total int8;
 	BEGIN EXECUTE 'SELECT count(*) FROM t' || id INTO total; RETURN total;
 	EXCEPTION WHEN undefined_table THEN RETURN 0; END $$;`;

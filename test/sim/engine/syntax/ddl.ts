@@ -181,6 +181,19 @@ const STATEMENTS: Record<string, (tokens: Tokens) => Ddl> = {
 	'CREATE USER': (tokens) => parseUser(tokens, 'createUser'),
 	'CREATE ROLE': (tokens) => ({ kind: 'createRole', name: tokens.identifier() }),
 	'CREATE SEQUENCE': sequence('createSequence'),
+	'CREATE SCHEDULER JOB': (tokens) => ({
+		kind: 'createJob',
+		name: tokens.name(),
+		cron: tokens.expect('CRON') && tokens.take('string'),
+		enabled: tokens.acceptAny('ENABLE', 'DISABLE') === 'ENABLE',
+		procedure: tokens.expect('PROCEDURE') && tokens.name(),
+	}),
+	'ALTER SCHEDULER JOB': (tokens) => ({
+		kind: 'alterJob',
+		name: tokens.name(),
+		enabled: tokens.expect('ENABLE', 'DISABLE') === 'ENABLE',
+	}),
+	'DROP SCHEDULER JOB': (tokens) => ({ kind: 'drop', what: 'job', name: tokens.name() }),
 	'CREATE TYPE': (tokens) => {
 		const name = tokens.name();
 		tokens.expect('AS TABLE');

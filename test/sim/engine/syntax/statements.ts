@@ -1,5 +1,6 @@
 import type { HanaType } from '../../contract';
 import type { Argument, Dml, Expr, Name, Query } from './ast';
+import type { Partitioning, Range } from './partitions';
 
 export interface ColumnDefinition {
 	name: string;
@@ -70,7 +71,7 @@ export interface CreateTable extends TableElements {
 	name: Name;
 	store: 'ROW' | 'COLUMN';
 	isType?: boolean;
-	partitioned?: boolean;
+	partitioned?: Partitioning;
 	like?: Name;
 	/** Other names for the columns of the query. */
 	columnNames?: string[];
@@ -84,6 +85,7 @@ export type TableChange =
 	| ({ kind: 'add' | 'alter' } & TableElements)
 	| { kind: 'store'; store: 'ROW' | 'COLUMN' }
 	| { kind: 'masks'; masks: MaskChange[] }
+	| { kind: 'partition'; adds: boolean; range: Range }
 	| { kind: 'dropColumns'; columns: string[] }
 	/** The primary key when it has no name. */
 	| { kind: 'dropConstraint'; name?: string }
@@ -128,7 +130,15 @@ export interface UserSettings {
 }
 
 export type ObjectKind =
-	'table' | 'view' | 'index' | 'sequence' | 'synonym' | 'procedure' | 'function' | 'trigger';
+	| 'table'
+	| 'view'
+	| 'index'
+	| 'sequence'
+	| 'synonym'
+	| 'procedure'
+	| 'function'
+	| 'trigger'
+	| 'job';
 
 type Replaceable = { name: Name; replace: boolean; text: string };
 
@@ -152,6 +162,8 @@ export type Ddl =
 	| ({ kind: 'createTrigger'; definition: TriggerDefinition } & Replaceable)
 	| ({ kind: 'createProcedure'; definition: ProcedureDefinition } & Replaceable)
 	| ({ kind: 'createFunction'; definition: FunctionDefinition } & Replaceable)
+	| { kind: 'createJob'; name: Name; cron: string; enabled: boolean; procedure: Name }
+	| { kind: 'alterJob'; name: Name; enabled: boolean }
 	| { kind: 'drop'; what: ObjectKind; name: Name; option?: 'CASCADE' | 'RESTRICT' }
 	| { kind: 'createSchema'; name: string; owner?: string }
 	| { kind: 'createRole'; name: string }

@@ -3,6 +3,7 @@ import { NULL } from '../types';
 import { decodeText } from '../values';
 import { parseDataType } from './dataType';
 import { parseCondition, parseValue } from './expression';
+import { parsePartitioning, parseRange } from './partitions';
 import { parsePrimary } from './primary';
 import { parseQuery } from './query';
 import type {
@@ -133,26 +134,6 @@ export function parseElements(tokens: Tokens, { exist = false } = {}): TableElem
 	return elements;
 }
 
-function skipRange(tokens: Tokens): void {
-	if (tokens.is('(')) return void tokens.enclosedList(skipRange);
-	tokens.expect('PARTITION');
-	if (tokens.accept('OTHERS')) return;
-	if (!tokens.acceptAny('VALUE =', 'VALUES =')) {
-		parsePrimary(tokens);
-		tokens.expect('<= VALUES <');
-	}
-	parsePrimary(tokens);
-}
-
-/** All rows stay together; that there are partitions is all that is kept. */
-function skipPartitions(tokens: Tokens): true {
-	const method = tokens.expect('HASH', 'ROUNDROBIN', 'RANGE');
-	if (method !== 'ROUNDROBIN') tokens.enclosedList(parseValue);
-	if (method === 'RANGE') tokens.enclosedList(skipRange);
-	else if (tokens.expect('PARTITIONS')) parsePrimary(tokens);
-	return tokens.after('SUBPARTITION BY', skipPartitions) ?? true;
-}
-
 /** Storage options have no effect here. */
 function skipStorageOption(tokens: Tokens): boolean {
 	if (tokens.accept('UNLOAD PRIORITY')) return Boolean(tokens.integer());
@@ -193,7 +174,7 @@ export function parseCreateTable(tokens: Tokens): CreateTable {
 	table.masks = parseMasks(tokens, 'WITH');
 	do {
 		table.comment ??= tokens.after('COMMENT', () => tokens.take('string'));
-		table.partitioned ??= tokens.after('PARTITION BY', skipPartitions);
+		table.partitioned ??= tokens.after('PARTITION BY', parsePartitioning);
 	} while (skipStorageOption(tokens));
 	return table;
 }
@@ -204,6 +185,11 @@ export function parseTableChange(tokens: Tokens): TableChange {
 	const masks =
 		parseMasks(tokens, 'ADD') ?? parseMasks(tokens, 'ALTER') ?? parseMasks(tokens, 'DROP');
 	if (masks) return { kind: 'masks', masks };
+	const partition = tokens.acceptAny('ADD PARTITION', 'DROP PARTITION');
+	if (partition) {
+		if (tokens.is('(')) tokens.identifiers();
+		return { kind: 'partition', adds: partition === 'ADD PARTITION', range: parseRange(tokens) };
+	}
 	const action = tokens.expect('ADD', 'ALTER', 'DROP', 'ENABLE TRIGGER', 'DISABLE TRIGGER');
 	if (action === 'ALTER') return { kind: 'alter', ...parseElements(tokens, { exist: true }) };
 	if (action === 'ADD') {

@@ -3,7 +3,7 @@ import { connectionLost, stopped } from './error';
 import type { Allowance, Line } from './line';
 import { endsTransaction } from './refusal';
 import type { DedicatedSession, Outcome, ResultSet, SessionOptions } from './session';
-import type { SqlRow, Statement } from './session';
+import type { RowGate, SqlRow, Statement } from './session';
 import { CachedStatement, readAll, type StatementHost } from './statement';
 import { StatementCache } from './statementCache';
 
@@ -119,10 +119,10 @@ export class LiveSession implements DedicatedSession, StatementHost {
 		return await this.cache.get(sql);
 	}
 
-	async outcomeOf(reply: Reply): Promise<Outcome> {
+	async outcomeOf(reply: Reply, gate?: RowGate): Promise<Outcome> {
 		// Values are encoded by the types seen at prepare time, which DDL can change.
 		if (reply.redefines) await this.cache.clear();
-		return await readAll(reply);
+		return await readAll(reply, gate);
 	}
 
 	pin(sql: string): () => void {

@@ -51,11 +51,14 @@ export interface Outcome {
 	resultSets: ResultSet[];
 }
 
+/** Asked about each row of a result. At the first no, the rest of that result is not fetched. */
+export type RowGate = (columns: ResultColumn[]) => (row: SqlRow) => boolean;
+
 /** Lives until it is dropped or its session is released. Values are those of the in and inout parameters. */
 export interface Statement {
 	parameters: Parameter[];
 	open(values: SqlRow, options?: { fetchSize?: number }): Promise<Cursor>;
-	execute(values: SqlRow): Promise<Outcome>;
+	execute(values: SqlRow, gate?: RowGate): Promise<Outcome>;
 	/** Only inside a transaction: under autocommit the drivers keep part of a failed batch. */
 	executeBatch(rows: SqlRow[]): Promise<BatchOutcome>;
 	drop(): Promise<void>;

@@ -1,7 +1,8 @@
 import type { Prepared, Reply, Rows } from './adapter';
 import { binder, isLarge } from './binding';
 import type { Allowance } from './line';
-import type { BatchOutcome, Cursor, Outcome, Parameter, SqlRow, Statement } from './session';
+import type { BatchOutcome, Cursor, Outcome, Parameter, RowGate } from './session';
+import type { SqlRow, Statement } from './session';
 
 const FETCH_SIZE = 2048;
 
@@ -15,17 +16,25 @@ export interface StatementHost {
 	/** The server-side statement for this text, prepared now if need be. Only within `call`. */
 	prepared(sql: string): Promise<Prepared>;
 	/** Reads all of a reply. Only within `call`. */
-	outcomeOf(reply: Reply): Promise<Outcome>;
+	outcomeOf(reply: Reply, gate?: RowGate): Promise<Outcome>;
 	/** Keeps the statement from being evicted, until the returned function is called. */
 	pin(sql: string): () => void;
 	drop(sql: string): Promise<void>;
 }
 
-export async function readAll({ rowsAffected, outValues, nextResult }: Reply): Promise<Outcome> {
+export async function readAll(reply: Reply, gate?: RowGate): Promise<Outcome> {
+	const { rowsAffected, outValues, nextResult } = reply;
 	const resultSets = [];
 	for (let result = await nextResult(); result; result = await nextResult()) {
 		const rows: SqlRow[] = [];
-		for (let chunk; (chunk = await result.next(FETCH_SIZE));) rows.push(...chunk);
+		const admits = gate?.(result.columns);
+		for (let chunk; (chunk = await result.next(FETCH_SIZE));) {
+			const end = admits ? chunk.findIndex((row) => !admits(row)) : -1;
+			rows.push(...(end < 0 ? chunk : chunk.slice(0, end)));
+			if (end < 0) continue;
+			await result.close();
+			break;
+		}
 		resultSets.push({ columns: result.columns, rows });
 	}
 	return { rowsAffected, outValues, resultSets };
@@ -62,13 +71,14 @@ export class CachedStatement implements Statement {
 		return { columns: rows?.columns ?? [], [Symbol.asyncIterator]: () => chunks };
 	}
 
-	async execute(values: SqlRow): Promise<Outcome> {
+	async execute(values: SqlRow, gate?: RowGate): Promise<Outcome> {
 		const { host, changes } = this;
 		// HANA refuses to stream a LOB under autocommit (error 596).
 		if (changes && !host.inTransaction && isLarge(values)) {
-			return await host.transaction(async () => await this.execute(values));
+			return await host.transaction(async () => await this.execute(values, gate));
 		}
-		return await host.call(async () => await host.outcomeOf(await this.run(values)), { changes });
+		const read = async (): Promise<Outcome> => await host.outcomeOf(await this.run(values), gate);
+		return await host.call(read, { changes });
 	}
 
 	async executeBatch(rows: SqlRow[]): Promise<BatchOutcome> {

@@ -15,6 +15,8 @@ export interface Bind {
 	label: string;
 	/** Compared, not stored: text longer than the column is then no fault. */
 	compared: boolean;
+	/** Only decides which rows are meant, so it may also be finer or larger than its column. */
+	inCondition?: boolean;
 }
 
 export interface Compiled {
@@ -39,7 +41,8 @@ export function compile(template: Template, source: ValueSource): Compiled {
 		const values = valuesOf(slot, source, label);
 		if (slot.form === 'bind') {
 			checkBindCount(binds.length + values.length, label);
-			for (const value of values) binds.push({ value, label, compared: slot.compared });
+			const { compared, inCondition } = slot;
+			for (const value of values) binds.push({ value, label, compared, inCondition });
 		}
 		const written = values.map((value) => write(slot.form, value, label)).join(', ');
 		const text = values.length > 0 ? written : closeGap(slot, texts);

@@ -14,6 +14,8 @@ export interface Slot {
 	form: 'bind' | 'literal' | 'text' | 'identifier';
 	/** True in a condition or a query, where text longer than a column is no fault. */
 	compared: boolean;
+	/** True where the value only decides which rows are meant, and is neither stored nor given back. */
+	inCondition: boolean;
 	/** True right after a comparison, where an array cannot be what was meant. */
 	scalar: boolean;
 	/** For a whole member of an IN list: the indexes of the commas beside it. */
@@ -33,18 +35,20 @@ export interface Template {
 	names: string[];
 }
 
-/** What holds between a pair of brackets. */
+/** What holds between a pair of brackets, or between CASE and END. */
 interface Scope {
 	/** The word before the opening bracket. */
 	opener: string;
 	noBinds: boolean;
 	placeholder: boolean;
 	compared: boolean;
+	inCondition: boolean;
 }
 
 const words = (list: string): Set<string> => new Set(list.split(' '));
 const TAKES_BINDS = words('SELECT WITH INSERT UPDATE DELETE UPSERT REPLACE MERGE CALL DO');
-const STARTS_CONDITION = words('SELECT WHERE ON HAVING WHEN');
+const STARTS_CONDITION = words('WHERE ON HAVING WHEN');
+const ENDS_CONDITION = words('SELECT SET VALUES JOIN GROUP ORDER LIMIT WITH');
 const STARTS_ASSIGNMENT = words('SET VALUES');
 const TYPED_LITERAL = words('DATE TIME TIMESTAMP UTCTIMESTAMP X');
 const COMPARISON = words('= < > LIKE BETWEEN');
@@ -86,7 +90,7 @@ class Parser {
 		this.code = tokens.filter((token, at) => isCode(token) && this.places.push(at));
 		this.verb = keyword(this.code.find(({ text }) => text !== '('));
 		const noBinds = !TAKES_BINDS.has(this.verb);
-		this.scope = { opener: '', noBinds, placeholder: false, compared: false };
+		this.scope = { opener: '', noBinds, placeholder: false, compared: false, inCondition: false };
 	}
 
 	parse(): Template {
@@ -107,12 +111,13 @@ class Parser {
 
 	private follow(token: Token, index: number): void {
 		const word = keyword(token);
-		if (word === '(') {
+		if (word === '(' || word === 'CASE') {
 			this.outer.push(this.scope);
-			const opener = this.wordAt(index - 1);
+			const opener = word === 'CASE' ? word : this.wordAt(index - 1);
 			this.scope = { ...this.scope, opener, noBinds: this.scope.noBinds || opener === 'HINT' };
-		} else if (word === ')') this.scope = this.outer.pop() ?? this.scope;
-		else if (STARTS_CONDITION.has(word)) this.scope.compared = true;
+		} else if (word === ')' || (word === 'END' && this.scope.opener === 'CASE')) {
+			this.scope = this.outer.pop() ?? this.scope;
+		} else if (word === 'SELECT' || STARTS_CONDITION.has(word)) this.scope.compared = true;
 		else if (STARTS_ASSIGNMENT.has(word)) this.scope.compared = false;
 		// A block takes binds in its parameter list only.
 		else if (word === 'BEGIN' && this.verb === 'DO') this.scope.noBinds = true;
@@ -123,6 +128,10 @@ class Parser {
 		}
 		// `IN (SELECT a, b` is no list.
 		if (word === 'SELECT') this.scope.opener = '';
+		if (STARTS_CONDITION.has(word)) this.scope.inCondition = true;
+		else if (ENDS_CONDITION.has(word)) this.scope.inCondition = false;
+		// The result of a CASE is used as the CASE is.
+		else if (word === 'THEN') this.scope.inCondition = this.outer.at(-1)?.inCondition ?? false;
 	}
 
 	private slotAt(index: number, pieces: string[]): Slot {
@@ -138,13 +147,14 @@ class Parser {
 			this.texts[this.places[--first]] = '';
 		}
 		if (form === 'bind' && this.code[index].kind === 'parameter') this.refuseAsName(index);
-		const { compared } = this.scope;
+		const { compared, inCondition } = this.scope;
 		const isWhole = pieces.length === 3 && pieces[0] === '' && pieces[2] === '';
 		return {
 			at: this.places[index],
 			pieces,
 			form,
 			compared,
+			inCondition,
 			scalar: compared && COMPARISON.has(this.wordAt(first - 1)) && this.wordAt(first - 2) !== '=',
 			list: isWhole && form !== 'identifier' ? this.listAround(first, index) : undefined,
 			tookBrackets: this.tookBrackets(index),

@@ -12,7 +12,9 @@ import { openDatabase, refuseIfReadOnly } from '../shared/database';
 import { sessionOptions, timeoutOption } from '../shared/limits';
 import { listSearch, objectSearch } from '../shared/pickers';
 import { getSqlParameters } from '../shared/statement/fields';
-import { choose, Results } from '../shared/statement/run';
+import { failAtLimitOption, maxRowsOption, maxSizeOption } from '../shared/statement/resultLimits';
+import { ResultLimits } from '../shared/statement/resultLimits';
+import { choose } from '../shared/statement/run';
 import {
 	binaryAsTextOption,
 	datesAsTimestampsOption,
@@ -21,6 +23,7 @@ import {
 } from '../shared/valueOptions';
 import { runIndependently } from './independent';
 import * as procedure from './procedure';
+import { LastingResults } from './retries';
 import * as sql from './sql';
 import { runInTransaction } from './transaction';
 
@@ -96,6 +99,13 @@ export class SapHanaExecute implements INodeType {
 							},
 						],
 					},
+					failAtLimitOption,
+					{
+						...maxRowsOption,
+						description:
+							"Cuts the result sets of each input item. Without this option, more than 50,000 rows (100 for an agent's tool) are an error.",
+					},
+					maxSizeOption,
 					numbersAsTextOption,
 					binaryAsTextOption,
 					datesAsTimestampsOption,
@@ -115,21 +125,22 @@ export class SapHanaExecute implements INodeType {
 	};
 
 	async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
-		const results = new Results(this);
+		const results = new LastingResults(this);
 		await run(this, results).catch((error: unknown) => results.failPending(error));
 		return [results.items()];
 	}
 }
 
-async function run(context: IExecuteFunctions, results: Results): Promise<void> {
+async function run(context: IExecuteFunctions, results: LastingResults): Promise<void> {
 	const options = context.getNodeParameter('options', 0, {}) as IDataObject;
 	const plan = choose(OPERATIONS, context.getNodeParameter('operation', 0), 'an operation');
 	const runJobs = choose(MODES, options.mode ?? 'independent', 'a mode');
+	const limits = new ResultLimits(context, options);
 	const database = await openDatabase(context);
 	refuseIfReadOnly(database, 'the SAP HANA Execute node');
 	const connection = { database, options: sessionOptions(context, options.timeout) };
 	const jobs = await plan(context, results, connection);
 	// A procedure or a SET can leave a schema, variables or temporary tables on its connection.
 	connection.options = { ...connection.options, discard: jobs.some(({ kind }) => kind !== 'rows') };
-	await runJobs(jobs, { connection, results, read: readOptions(options) });
+	await runJobs(jobs, { connection, results, limits, read: readOptions(options) });
 }

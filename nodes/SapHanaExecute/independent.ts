@@ -1,8 +1,9 @@
 import { HanaError, retryRolledBack } from '../../core/driver/error';
 import type { Session, SqlRow, Statement } from '../../core/driver/session';
-import { bindValues } from '../shared/statement/bind';
+import type { JsonRow } from '../../core/values/json';
+import { bindValues, prepare } from '../shared/statement/bind';
 import { forEachJob } from '../shared/statement/run';
-import { intoBulks, isRefusal, type Job, type Run, runBulk, runOne } from './job';
+import { fitsBulk, intoBulks, isRefusal, type Job, type Run, runBulk, runOne } from './job';
 
 /** Below this, halving a refused bulk takes more round trips than sending its items singly. */
 const SMALLEST_SPLIT = 8;
@@ -36,7 +37,8 @@ class Sender {
 
 	async send(session: Session, bulk: Job[]): Promise<void> {
 		if (bulk.length === 1) return await this.singly(session, bulk);
-		const statement = await session.prepare(bulk[0].sql);
+		const statement = await prepare(session, bulk[0].sql);
+		if (!fitsBulk(statement, bulk)) return await this.singly(session, bulk);
 		const rows = new Map<Job, SqlRow>();
 		for (const job of bulk) {
 			try {
@@ -83,13 +85,9 @@ class Sender {
 	}
 
 	private async singly(session: Session, jobs: Job[]): Promise<void> {
-		const { connection, results, read } = this.run;
+		const { results } = this.run;
 		for (const job of jobs) {
-			const once = async () => await runOne(session, job, read);
-			// A procedure may have committed part of its work, so it is never repeated.
-			const outcome =
-				job.kind === 'rows' ? retryRolledBack(once, connection.options.signal) : once();
-			await outcome.then(
+			await this.sendOne(session, job).then(
 				(json) => results.succeed(job.itemIndex, json),
 				(error: unknown) => {
 					results.fail(job.itemIndex, error);
@@ -97,5 +95,18 @@ class Sender {
 				},
 			);
 		}
+	}
+
+	private async sendOne(session: Session, job: Job): Promise<JsonRow> {
+		const { connection, results } = this.run;
+		const once = async (): Promise<JsonRow> => await runOne(session, job, this.run);
+		if (job.kind === 'rows') return await retryRolledBack(once, connection.options.signal);
+		if (job.kind === 'other') return await once();
+		// In a transaction, so that a result past its limit undoes the call that it fails.
+		return await session.transaction(once).catch((error: unknown) => {
+			// A procedure may have committed part of its work.
+			results.neverRepeat(job.itemIndex, error);
+			throw error;
+		});
 	}
 }

@@ -1,14 +1,17 @@
 import type { IExecuteFunctions } from 'n8n-workflow';
 
 import { HanaError } from '../../core/driver/error';
-import type { Session, SqlRow, Statement } from '../../core/driver/session';
+import type { Outcome, Session, SqlRow, Statement } from '../../core/driver/session';
 import type { Compiled } from '../../core/sql/compile';
 import type { StatementKind } from '../../core/sql/guard';
 import type { JsonRow } from '../../core/values/json';
 import type { ReadOptions } from '../../core/values/options';
 import { rowReader } from '../../core/values/read';
-import { bindValues } from '../shared/statement/bind';
+import { castsFor, prepareBound } from '../shared/statement/bind';
+import { type ResultLimits, rowSizer } from '../shared/statement/resultLimits';
 import type { Connection, Results } from '../shared/statement/run';
+import { withSpellingHint } from '../shared/statement/spelling';
+import type { LastingResults } from './retries';
 
 /** One input item's statement. */
 export interface Job extends Compiled {
@@ -25,7 +28,8 @@ export type Planner = (
 
 export interface Run {
 	connection: Connection;
-	results: Results;
+	results: LastingResults;
+	limits: ResultLimits;
 	read: ReadOptions;
 }
 
@@ -47,10 +51,22 @@ export function intoBulks(jobs: Job[]): Job[][] {
 	return bulks;
 }
 
-export async function runOne(session: Session, job: Job, read: ReadOptions): Promise<JsonRow> {
-	if (job.kind === 'other') return { rowsAffected: (await session.execute(job.sql)).rowsAffected };
-	const statement = await session.prepare(job.sql);
-	const outcome = await statement.execute(bindValues(statement, job.binds));
+/** False when a value needs a statement of its own. */
+export const fitsBulk = (statement: Statement, bulk: Job[]): boolean =>
+	bulk.every(({ binds }) => castsFor(statement, binds).size === 0);
+
+export async function runOne(session: Session, job: Job, { limits, read }: Run): Promise<JsonRow> {
+	if (job.kind === 'other') {
+		const send = async (): Promise<Outcome> => await session.execute(job.sql);
+		return { rowsAffected: (await withSpellingHint(session, job.sql, send)).rowsAffected };
+	}
+	const { statement, values } = await prepareBound(session, job);
+	const meter = limits.meter();
+	const outcome = await statement.execute(values, (columns) => {
+		const bytesOf = rowSizer(columns);
+		return (row) => meter.admits(bytesOf(row));
+	});
+	const isCut = meter.finish();
 	const { rowsAffected } = outcome;
 	if (job.kind === 'rows') return { rowsAffected };
 	const outs = statement.parameters
@@ -60,6 +76,7 @@ export async function runOne(session: Session, job: Job, read: ReadOptions): Pro
 		rowsAffected,
 		out: rowReader(outs, read)(outcome.outValues),
 		resultSets: outcome.resultSets.map(({ columns, rows }) => rows.map(rowReader(columns, read))),
+		...(isCut && { _truncated: true }),
 	};
 }
 

@@ -1,10 +1,10 @@
 import { HanaError, retryRolledBack } from '../../core/driver/error';
-import type { Session } from '../../core/driver/session';
+import type { Session, Statement } from '../../core/driver/session';
 import { Failure, InputError } from '../../core/errors';
 import type { JsonRow } from '../../core/values/json';
-import { bindValues } from '../shared/statement/bind';
+import { bindValues, prepare } from '../shared/statement/bind';
 import type { Results } from '../shared/statement/run';
-import { intoBulks, isRefusal, type Job, type Run, runBulk, runOne } from './job';
+import { fitsBulk, intoBulks, isRefusal, type Job, type Run, runBulk, runOne } from './job';
 
 /** All items or none. When none, every item is an error: the one at fault, and the others as undone. */
 export async function runInTransaction(jobs: Job[], run: Run): Promise<void> {
@@ -65,15 +65,21 @@ class Attempt {
 		const outputs: JsonRow[] = [];
 		for (const bulk of this.bulks) {
 			[this.current, this.openBulk] = [bulk[0], undefined];
-			if (bulk.length === 1) outputs.push(await runOne(session, bulk[0], this.run.read));
-			else outputs.push(...(await this.sendBulk(session, bulk)));
+			const statement = bulk.length > 1 && (await prepare(session, bulk[0].sql));
+			if (statement && fitsBulk(statement, bulk)) {
+				outputs.push(...(await this.sendBulk(statement, bulk)));
+				continue;
+			}
+			for (const job of bulk) {
+				this.current = job;
+				outputs.push(await runOne(session, job, this.run));
+			}
 		}
 		[this.current, this.openBulk] = [undefined, undefined];
 		return outputs;
 	}
 
-	private async sendBulk(session: Session, bulk: Job[]): Promise<JsonRow[]> {
-		const statement = await session.prepare(bulk[0].sql);
+	private async sendBulk(statement: Statement, bulk: Job[]): Promise<JsonRow[]> {
 		const rows = bulk.map((job) => {
 			this.current = job;
 			return bindValues(statement, job.binds);

@@ -12,16 +12,19 @@ import { openDatabase } from '../shared/database';
 import { sessionOptions, timeoutOption } from '../shared/limits';
 import { listSearch, loadOptions, schemaField, tableField } from '../shared/pickers';
 import { getSqlParameters } from '../shared/statement/fields';
+import { failAtLimitOption, maxRowsOption, maxSizeOption } from '../shared/statement/resultLimits';
 import { choose, forEachJob, Results } from '../shared/statement/run';
 import {
 	binaryAsTextOption,
 	datesAsTimestampsOption,
 	numbersAsTextOption,
 } from '../shared/valueOptions';
+import { binaryAsFilesOption } from './binaryColumns';
 import * as catalog from './catalog';
-import { binaryAsFilesOption } from './files';
-import { limitOptions, Output, type Operation } from './output';
+import { FILE_FORMATS, fileOptions } from './file';
+import { Output, type Operation } from './output';
 import * as select from './select';
+import { clientOptions, selectFields } from './selectFields';
 import * as sql from './sql';
 
 const OPERATIONS = new Map<string, Operation>([
@@ -89,7 +92,7 @@ export class SapHanaQuery implements INodeType {
 				},
 			},
 			{ ...tableField, displayOptions: { show: { operation: ['select', 'describe'] } } },
-			...select.fields,
+			...selectFields,
 			catalog.searchField,
 			{
 				displayName: 'Options',
@@ -98,7 +101,11 @@ export class SapHanaQuery implements INodeType {
 				placeholder: 'Add option',
 				default: {},
 				options: [
-					...limitOptions,
+					...fileOptions,
+					...clientOptions,
+					failAtLimitOption,
+					maxRowsOption,
+					{ ...maxSizeOption, displayOptions: { hide: { file: FILE_FORMATS } } },
 					...[
 						numbersAsTextOption,
 						binaryAsFilesOption,
@@ -106,7 +113,10 @@ export class SapHanaQuery implements INodeType {
 						datesAsTimestampsOption,
 					].map((option) => ({
 						...option,
-						displayOptions: { show: { '/operation': ['sql', 'select'] } },
+						displayOptions: {
+							show: { '/operation': ['sql', 'select'] },
+							hide: { file: FILE_FORMATS },
+						},
 					})),
 					timeoutOption,
 				],
@@ -138,7 +148,7 @@ async function run(context: IExecuteFunctions, results: Results): Promise<void> 
 		{ database, options: { ...sessionOptions(context, options.timeout), readOnly: true } },
 		results.plan((itemIndex) => ({ read: plan(itemIndex) })),
 		async (session, { itemIndex, read }) =>
-			results.record(itemIndex, output.isFull ? [] : await read(session)),
+			results.record(itemIndex, output.limits.isFull ? [] : await read(session)),
 		({ itemIndex }, error) => results.fail(itemIndex, error),
 	);
 }

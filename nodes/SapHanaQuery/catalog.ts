@@ -46,19 +46,20 @@ export const list: Operation = (context, output, database) => (itemIndex) => {
 	const includeSystem = database.settings.includeSystemObjects;
 	return async (session) => {
 		if (kind === 'schema') {
-			return await output.list(await listSchemas(session, { search, includeSystem }), itemIndex);
+			const schemas = await listSchemas(session, { search, includeSystem });
+			return await output.list(async () => schemas, itemIndex);
 		}
 		const schema = await resolveSchema(session, locatorValue(context, 'schema', itemIndex));
-		const limit = output.maxRows + 1;
-		const found = await listObjects(session, { schema, kinds: [kind], search, limit });
-		return await output.list(found, itemIndex);
+		const find = async (maxRows: number): Promise<JsonRow[]> =>
+			await listObjects(session, { schema, kinds: [kind], search, limit: maxRows + 1 });
+		return await output.list(find, itemIndex);
 	};
 };
 
 export const describe: Operation = (context, output) => {
 	const tableOf = objectFinder(context, 'table', requireTable);
 	return (itemIndex) => async (session) =>
-		await output.list(columnRows(await tableOf(session, itemIndex)), itemIndex);
+		await output.list(async () => columnRows(await tableOf(session, itemIndex)), itemIndex);
 };
 
 const columnRows = (table: Table): JsonRow[] =>

@@ -1,179 +1,34 @@
-import type { IExecuteFunctions, INodeProperties } from 'n8n-workflow';
+import type { IExecuteFunctions } from 'n8n-workflow';
 
 import { boundedNumber } from '../../core/bounds';
 import { requireTable } from '../../core/catalog/lookup';
-import { toList } from '../../core/values/rule';
+import { clientCondition } from '../../core/dictionary/client';
+import { parseClient } from '../../core/sql/condition';
+import { isEmpty, toList } from '../../core/values/rule';
 import { objectFinder } from '../shared/pickers';
+import { type Limit, NO_LIMIT } from '../shared/statement/resultLimits';
 import type { Operation } from './output';
+import type { Query } from './rows';
 import { type Selection, selectStatement } from './selectStatement';
 
 const LIMIT = { name: 'Limit', min: 1, max: 10_000_000, fallback: 50, whole: true };
-const operationShown = { operation: ['select'] };
-const columnList = {
-	loadOptionsMethod: 'getColumns',
-	loadOptionsDependsOn: ['schema.value', 'table.value'],
+const DEFAULT_LIMIT: Limit = {
+	name: LIMIT.name,
+	value: LIMIT.fallback,
+	isSet: false,
+	advice: 'Enter a Limit to get the first rows only, or turn on Return All.',
 };
 
-const columnField: INodeProperties = {
-	displayName: 'Column Name or ID',
-	name: 'column',
-	type: 'options',
-	default: '',
-	typeOptions: columnList,
-	description:
-		'Choose from the list, or specify an ID using an <a href="https://docs.n8n.io/code/expressions/">expression</a>',
-};
-
-export const fields: INodeProperties[] = [
-	{
-		displayName: 'Column Names or IDs',
-		name: 'columns',
-		type: 'multiOptions',
-		default: [],
-		typeOptions: columnList,
-		hint: 'Empty means all',
-		description:
-			'Choose from the list, or specify IDs using an <a href="https://docs.n8n.io/code/expressions/">expression</a>',
-		displayOptions: { show: operationShown },
-	},
-	{
-		displayName: 'Conditions',
-		name: 'where',
-		type: 'fixedCollection',
-		typeOptions: { multipleValues: true },
-		placeholder: 'Add Condition',
-		default: {},
-		displayOptions: { show: operationShown },
-		options: [
-			{
-				displayName: 'Condition',
-				name: 'conditions',
-				values: [
-					columnField,
-					{
-						displayName: 'Operator',
-						name: 'operator',
-						type: 'options',
-						default: 'equal',
-						options: [
-							{ name: 'Contains', value: 'contains' },
-							{ name: 'Equals', value: 'equal' },
-							{ name: 'Is at Least', value: 'atLeast' },
-							{ name: 'Is at Most', value: 'atMost' },
-							{ name: 'Is Greater Than', value: 'greater' },
-							{ name: 'Is in List', value: 'in', description: 'An array, or text with commas' },
-							{ name: 'Is Less Than', value: 'less' },
-							{ name: 'Is Like', value: 'like', description: 'With the wildcards % and _' },
-							{ name: 'Is Not in List', value: 'notIn' },
-							{ name: 'Is Not Null', value: 'isNotNull' },
-							{ name: 'Is Null', value: 'isNull' },
-							{ name: 'Not Equal', value: 'notEqual' },
-							{ name: 'Starts With', value: 'startsWith' },
-						],
-					},
-					{
-						displayName: 'Value',
-						name: 'value',
-						type: 'string',
-						default: '',
-						displayOptions: { hide: { operator: ['isNull', 'isNotNull'] } },
-					},
-				],
-			},
-		],
-	},
-	{
-		displayName: 'Combine Conditions',
-		name: 'combine',
-		type: 'options',
-		default: 'and',
-		options: [
-			{ name: 'AND', value: 'and', description: 'Rows that meet every condition' },
-			{ name: 'OR', value: 'or', description: 'Rows that meet at least one' },
-		],
-		displayOptions: { show: operationShown },
-	},
-	{
-		displayName: 'Page by Key',
-		name: 'pageByKey',
-		type: 'boolean',
-		default: false,
-		description: 'Whether to read in the order of the key, starting after a given row',
-		displayOptions: { show: operationShown },
-	},
-	{
-		displayName: 'Key Column Names or IDs',
-		name: 'keyColumns',
-		type: 'multiOptions',
-		default: [],
-		typeOptions: columnList,
-		description:
-			'Together they must be unique. Leave empty for the primary key. Choose from the list, or specify IDs using an <a href="https://docs.n8n.io/code/expressions/">expression</a>.',
-		displayOptions: { show: { ...operationShown, pageByKey: [true] } },
-	},
-	{
-		displayName: 'Start After',
-		name: 'after',
-		type: 'string',
-		default: '',
-		placeholder: 'e.g. {"MANDT": "100", "AUFNR": "000001000042"}',
-		description:
-			'The last row of the page before, or just its key, as an object or JSON. Leave empty for the first page.',
-		displayOptions: { show: { ...operationShown, pageByKey: [true] } },
-	},
-	{
-		displayName: 'Sort',
-		name: 'sort',
-		type: 'fixedCollection',
-		typeOptions: { multipleValues: true, sortable: true },
-		placeholder: 'Add Sort Rule',
-		default: {},
-		displayOptions: { show: { ...operationShown, pageByKey: [false] } },
-		options: [
-			{
-				displayName: 'Sort Rule',
-				name: 'rules',
-				values: [
-					columnField,
-					{
-						displayName: 'Direction',
-						name: 'direction',
-						type: 'options',
-						default: 'asc',
-						options: [
-							{ name: 'Ascending', value: 'asc' },
-							{ name: 'Descending', value: 'desc' },
-						],
-					},
-				],
-			},
-		],
-	},
-	{
-		displayName: 'Return All',
-		name: 'returnAll',
-		type: 'boolean',
-		default: false,
-		description: 'Whether to return all results or only up to a given limit',
-		displayOptions: { show: operationShown },
-	},
-	{
-		displayName: 'Limit',
-		name: 'limit',
-		type: 'number',
-		default: 50,
-		typeOptions: { minValue: 1 },
-		description: 'Max number of results to return',
-		displayOptions: { show: { ...operationShown, returnAll: [false] } },
-	},
-];
-
-function selectionOf(context: IExecuteFunctions, itemIndex: number, maxRows: number): Selection {
+/** `rowLimit` replaces the default for Max Rows. */
+function selectionOf(
+	context: IExecuteFunctions,
+	itemIndex: number,
+	intoFile: boolean,
+): Selection & { rowLimit?: Limit } {
 	const get = <T>(name: string, fallback: T): T =>
 		context.getNodeParameter(name, itemIndex, fallback) as T;
 	const names = (name: string): string[] => toList(get(name, [])).map(String);
-	const limit = get('returnAll', false) ? Infinity : boundedNumber(get('limit', 50), LIMIT);
-	return {
+	const selection: Selection = {
 		columns: names('columns'),
 		conditions: get('where.conditions', []),
 		any: get<string>('combine', 'and').toLowerCase() === 'or',
@@ -181,17 +36,37 @@ function selectionOf(context: IExecuteFunctions, itemIndex: number, maxRows: num
 		page: get('pageByKey', false)
 			? { key: names('keyColumns'), after: get('after', '') }
 			: undefined,
-		limit: Math.min(limit, maxRows + 1),
+		limit: Infinity,
 	};
+	if (get('returnAll', false)) return selection;
+	const typed = get('limit', null);
+	// The end of a page is no cut, so pages have a size by default.
+	if (isEmpty(typed) && (intoFile || !selection.page)) {
+		return { ...selection, rowLimit: DEFAULT_LIMIT };
+	}
+	return { ...selection, limit: boundedNumber(typed, LIMIT), rowLimit: NO_LIMIT };
 }
 
-export const operation: Operation = (context, output) => {
+export const operation: Operation = (context, output, database) => {
 	const tableOf = objectFinder(context, 'table', requireTable);
+	const clientFilters = new Map<string, string | undefined>();
 	return (itemIndex) => {
-		const selection = selectionOf(context, itemIndex, output.maxRows);
+		const selection = selectionOf(context, itemIndex, output.file !== undefined);
+		const option = (name: string): string =>
+			String(context.getNodeParameter(`options.${name}`, itemIndex, '') ?? '');
+		const client = parseClient(option('sapClient'), database.settings.sapClient);
+		const column = option('clientColumn');
 		return async (session) => {
-			const statement = selectStatement(await tableOf(session, itemIndex), selection);
-			return await output.query(session, statement, itemIndex);
+			const table = await tableOf(session, itemIndex);
+			const id = JSON.stringify([table.schema, table.name, client, column]);
+			if (!clientFilters.has(id)) {
+				clientFilters.set(id, await clientCondition(session, table, client, column));
+			}
+			const queryFor = (maxRows: number): Query => {
+				const limit = Math.min(selection.limit, maxRows + 1);
+				return { ...selectStatement(table, { ...selection, limit }, clientFilters.get(id)), table };
+			};
+			return await output.query(session, queryFor, itemIndex, selection.rowLimit);
 		};
 	};
 };

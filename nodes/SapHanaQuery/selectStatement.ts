@@ -26,6 +26,13 @@ export interface Selection {
 
 type Test = [sql: string, values: unknown[]];
 
+const comparedBind = (value: unknown, label: string): Bind => ({
+	value,
+	label,
+	compared: true,
+	inCondition: true,
+});
+
 const compare = (sign: string) => (value: unknown) => [`${sign} ?`, [value]] as Test;
 const like = (before: string) => (value: unknown) =>
 	[`LIKE ? ESCAPE '!'`, [value === null ? null : `${before}${escapeLike(toText(value))}%`]] as Test;
@@ -50,7 +57,11 @@ const TESTS = new Map<string, (value: unknown) => Test>([
 	['isNotNull', () => ['IS NOT NULL', []]],
 ]);
 
-export function selectStatement(table: Table, selection: Selection): Compiled {
+export function selectStatement(
+	table: Table,
+	selection: Selection,
+	clientFilter?: string,
+): Compiled {
 	const exact = (typed: string): string => requireColumn(table, String(typed)).name;
 	const { page, limit } = selection;
 	const key = page ? pagingKey(table, page.key.map(exact)) : [];
@@ -59,6 +70,7 @@ export function selectStatement(table: Table, selection: Selection): Compiled {
 		chosen.length > 0 ? [...new Set([...chosen, ...key])] : table.columns.map(({ name }) => name);
 	const conditions = selection.conditions.map((one) => conditionOn(exact(one.column), one));
 	const where = [
+		...(clientFilter ? [{ sql: clientFilter, binds: [] }] : []),
 		...combined(conditions, selection.any ? 'OR' : 'AND'),
 		...(page ? startAfter(key, page.after) : []),
 	];
@@ -73,7 +85,7 @@ export function selectStatement(table: Table, selection: Selection): Compiled {
 		`SELECT ${columns.map(quote).join(', ')} FROM ${qualify(table)}`,
 		filter && `WHERE ${filter.sql}`,
 		order.length > 0 && `ORDER BY ${order.join(', ')}`,
-		`LIMIT ${limit}`,
+		limit < Infinity && `LIMIT ${limit}`,
 	];
 	return { sql: clauses.filter(Boolean).join(' '), binds: filter?.binds ?? [] };
 }
@@ -96,7 +108,7 @@ function conditionOn(column: string, { operator, value }: Condition): Compiled {
 		);
 	}
 	const [sql, values] = about(label, () => test(value));
-	const binds = values.map((one): Bind => ({ value: one, label, compared: true }));
+	const binds = values.map((one) => comparedBind(one, label));
 	return { sql: `${quote(column)} ${sql}`, binds };
 }
 
@@ -117,7 +129,7 @@ function startAfter(key: string[], after: unknown): Compiled[] {
 	const binds = key.map((column): Bind => {
 		const value = row[matchName(column, names) ?? ''];
 		if (value !== undefined && value !== null) {
-			return { value, label: `Start After value for "${column}"`, compared: true };
+			return comparedBind(value, `Start After value for "${column}"`);
 		}
 		throw new InputError(
 			`Start After has no value for the key column "${column}"`,

@@ -9,6 +9,6 @@ export const operation: Operation = (context, output) => {
 	const source = new StatementSource(context, requireQuery);
 	return (itemIndex) => {
 		const compiled = source.forItem(itemIndex);
-		return async (session) => await output.query(session, compiled, itemIndex);
+		return async (session) => await output.query(session, () => compiled, itemIndex);
 	};
 };

@@ -1,7 +1,7 @@
 import type { IDataObject, INode, INodeExecutionData } from 'n8n-workflow';
 import { NodeOperationError } from 'n8n-workflow';
 
-import { Failure, messageOf } from '../../core/errors';
+import { Failure, InputError, messageOf } from '../../core/errors';
 
 /** The hint of our own errors, or the description of n8n's. */
 export function hintOf(error: unknown): string | undefined {
@@ -41,4 +41,24 @@ export function errorItem(
 		json: { error: messageOf(error), ...(Object.keys(facts).length > 0 && { details: facts }) },
 		pairedItem: { item: itemIndex },
 	};
+}
+
+const ERROR_FIELDS = new Set(['error', 'message', 'details']);
+
+/**
+ * Keeps n8n from taking rows for failed items because of their column names. The field that
+ * this adds has no value, so it shows nowhere and is not saved.
+ */
+export function keepAsData(node: INode, items: INodeExecutionData[]): void {
+	for (const { json } of items) {
+		if (json.$error !== undefined && json.$json !== undefined) {
+			throw new InputError(
+				'n8n takes a row with the columns "$error" and "$json" for an error, and drops its values',
+				'Give one of them another name.',
+			);
+		}
+		const isRouted = node.onError === 'continueErrorOutput' && json.error;
+		if (isRouted && Object.keys(json).every((name) => ERROR_FIELDS.has(name)))
+			json._row = undefined;
+	}
 }

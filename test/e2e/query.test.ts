@@ -80,9 +80,25 @@ test.each([
 	]);
 });
 
+test('a result goes into a file', async () => {
+	const parameters = { sql: 'SELECT * FROM O', options: { file: 'csv' } };
+	const execution = await runOnce(
+		n8n.editor,
+		{
+			type: 'sapHanaQuery',
+			name: 'Parquet',
+			parameters: { ...parameters, options: { file: 'parquet' } },
+		},
+		{ type: 'sapHanaQuery', name: 'CSV', parameters },
+		{ type: 'n8n-nodes-base.extractFromFile', name: 'Rows', parameters: { operation: 'csv' } },
+	);
+	expect(execution.items('Parquet')).toEqual([{ rowCount: 150 }]);
+	expect(execution.items('Rows').map(({ NOTE }) => NOTE)).toContain("it's 149");
+});
+
 // n8n's top-level Agent node cannot load without a compiled sqlite3, so its twin for sub-agents runs here.
 describe('as the tool of an agent', () => {
-	async function ask(sql, given) {
+	async function ask(sql, given, options = {}) {
 		toolArguments = given;
 		const ai = (type, name, more) => ({ type: `@n8n/n8n-nodes-langchain.${type}`, name, ...more });
 		const workflow = inARow('Agent', [
@@ -93,7 +109,7 @@ describe('as the tool of an agent', () => {
 				parameters: { text: 'Which orders are there?' },
 			}),
 			ai('lmChatOpenAi', 'Model', { credentials: { openAiApi: 'openAiApi' } }),
-			{ type: 'sapHanaQueryTool', name: 'Orders', parameters: { sql } },
+			{ type: 'sapHanaQueryTool', name: 'Orders', parameters: { sql, options } },
 		]);
 		const link = (type, node) => ({ [type]: [[{ node, type, index: 0 }]] });
 		workflow.connections = {
@@ -107,8 +123,9 @@ describe('as the tool of an agent', () => {
 		return JSON.parse(JSON.parse(execution.items('Ask')[0])[0].output);
 	}
 
-	test("the model's own statement gives at most 100 rows", async () => {
-		const rows = await ask("={{ $fromAI('sql') }}", { sql: 'SELECT ID FROM O ORDER BY ID' });
+	test("the model's own statement is cut at Max Rows", async () => {
+		const given = { sql: 'SELECT ID FROM O ORDER BY ID' };
+		const rows = await ask("={{ $fromAI('sql') }}", given, { maxRows: 100 });
 		expect([rows.length, rows.at(-1)]).toEqual([100, { ID: 99, _truncated: true }]);
 	});
 

@@ -39,7 +39,7 @@ export class NativeRows implements Rows {
 	}
 
 	async close(): Promise<void> {
-		await this.attempt(async () => await promised((done) => this.native.close(done)));
+		await this.attempt(this.finish);
 	}
 
 	/** Calls that do not wait for the network are made directly, which is three times as fast. */

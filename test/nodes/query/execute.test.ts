@@ -5,6 +5,7 @@ import { itemsOf, mapped, named, paired, TO_ERROR_OUTPUT, useNodes } from './set
 
 const INSERT = 'INSERT INTO T VALUES (((id)), ((text)))';
 const IN_TRANSACTION = { sql: INSERT, options: { mode: 'transaction' } };
+const RETRYING = { retryOnFail: true, maxTries: 2, waitBetweenTries: 1 };
 const withIds = (...ids) => ids.map((id) => ({ id, text: 'x' }));
 const range = (length) => Array.from({ length }, (_, id) => id);
 
@@ -159,11 +160,22 @@ describe.each(DRIVERS)('SAP HANA Execute on %s', (driver) => {
 			expect(await stored()).toEqual([11, 12, 13]);
 		});
 
+		test('a value may be finer than its column in a condition, but not where it is stored', async () => {
+			await hana.sql('INSERT INTO T (ID) VALUES (?)', [[1], [2], [3]]);
+			const run = { items: withIds(1, 2.5) };
+			const deleting = { sql: 'DELETE FROM T WHERE ID <= ((id))', options: { mode } };
+			expect(await counts(deleting, run)).toEqual([1, 1]);
+			const sql = 'UPDATE T SET ID = CASE WHEN ID > 0 THEN ((id)) ELSE ID END';
+			const { error } = await execute({ sql, options: { mode } }, { items: withIds(2.5) });
+			expect(error.message).toContain('not a whole number');
+			expect(await stored()).toEqual([3]);
+		});
+
 		test('a commit with an unknown outcome is reported, and not sent again', async () => {
 			void relay().dropAt({ message: 'commit', when: 'after' });
 			const { errorItems } = await execute(
 				{ sql: INSERT, options: { mode } },
-				{ items: withIds(1, 2), ...TO_ERROR_OUTPUT },
+				{ items: withIds(1, 2), ...TO_ERROR_OUTPUT, ...RETRYING },
 			);
 			expect(errorItems).toMatchObject(
 				Array(2).fill({ error: expect.stringContaining('outcome is unknown') }),
@@ -236,6 +248,70 @@ describe.each(DRIVERS)('SAP HANA Execute on %s', (driver) => {
 			const { errorOutput } = await execute(INSERT, { items, ...TO_ERROR_OUTPUT });
 			expect(paired(errorOutput)).toEqual(range(1000));
 			expect(await stored()).toEqual([1000, 1001]);
+		});
+	});
+
+	describe('Retry On Fail', () => {
+		const LOG = 'INSERT INTO LOG VALUES (((id)))';
+		const logged = async () =>
+			(await hana.sql('SELECT * FROM LOG ORDER BY ID')).map(({ ID }) => ID);
+		beforeAll(() => hana.sql('CREATE COLUMN TABLE LOG (ID INTEGER NOT NULL)'));
+		beforeEach(() => hana.sql('DELETE FROM LOG'));
+
+		test.each([
+			[[1, 2, null, 3], {}, [1, 2]],
+			[[null, 1, 2], TO_ERROR_OUTPUT, [1, 2]],
+		])('saves none of %j twice', async (ids, onError, expected) => {
+			const { error, errorItems } = await execute(LOG, {
+				items: withIds(...ids),
+				...onError,
+				...RETRYING,
+			});
+			expect(error?.message ?? errorItems[0].error).toContain('287');
+			expect(await logged()).toEqual(expected);
+		});
+
+		test('goes on where the first try stopped, and gives every result', async () => {
+			void relay().dropAt({ message: 'prepare', sql: /second/ });
+			const items = [LOG, `/* second */ ${LOG}`].map((sql, id) => ({ sql, id }));
+			expect(await counts('{{ $json.sql }}', { items, ...RETRYING })).toEqual([1, 1]);
+			expect(sent('prepare', /second/)).toBe(2);
+			expect(await logged()).toEqual([0, 1]);
+		});
+
+		test('repeats no call, which may have committed a part', async () => {
+			const sql = 'DO BEGIN INSERT INTO LOG VALUES (1); INSERT INTO LOG VALUES (NULL); END';
+			expect((await execute(sql, RETRYING)).error.message).toContain('287');
+			expect(sent('execute', /^DO/)).toBe(1);
+		});
+	});
+
+	describe('result sets', () => {
+		const sql = `DO BEGIN INSERT INTO T VALUES (((id)), 'x');
+			SELECT RPAD('x', 1000, 'x') AS X FROM SERIES_GENERATE_INTEGER(1, 0, ((rows))); SELECT 1 AS A FROM DUMMY; END`;
+
+		test('past a default limit are an error that undoes the call', async () => {
+			const { error } = await execute(sql, { items: [{ id: 1, rows: 60_000 }] });
+			expect(error.message).toContain('limit of 40 MB (Max Size)');
+			expect(await stored()).toEqual([]);
+		});
+
+		test.each([
+			[{ maxRows: 3 }, [3, 0], [1, 1], undefined],
+			[{ maxSize: 0.002 }, [2, 0], [0, 0], true],
+		])('are cut at %j, and later items still run', async (options, first, second, isCut) => {
+			const items = [
+				{ id: 1, rows: 20_000 },
+				{ id: 2, rows: 1 },
+			];
+			const results = await itemsOf(execute({ sql, options }, { items }));
+			expect(results.map(({ resultSets }) => resultSets.map(({ length }) => length))).toEqual([
+				first,
+				second,
+			]);
+			expect(results.map(({ _truncated }) => _truncated)).toEqual([true, isCut]);
+			expect(sent('fetch')).toBeLessThanOrEqual(1);
+			expect(await stored()).toEqual([1, 2]);
 		});
 	});
 

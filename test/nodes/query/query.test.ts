@@ -1,6 +1,3 @@
-import { Container } from '@n8n/di';
-import { BinaryDataService } from 'n8n-core';
-
 import example from '../../../examples/open-production-orders.json';
 import { SapHanaQuery } from '../../../nodes/SapHanaQuery/SapHanaQuery.node';
 import { callMethod, registerNodeType, runNode, runWorkflow } from '../../fixtures/engine';
@@ -51,14 +48,26 @@ describe.each(DRIVERS)('SAP HANA Query on %s', (driver) => {
 			expect(await itemsOf(query(sql))).toEqual([{ ID: 1, ID_2: 2, '/BIC/Az': 3 }]);
 		});
 
+		test.each([`'x' AS "error"`, `'x' AS "error", 1 AS "message", 2 AS "details"`])(
+			'%s is data, and no failed item',
+			async (columns) => {
+				const { items, errorItems } = await query(`SELECT ${columns} FROM DUMMY`, TO_ERROR_OUTPUT);
+				const { items: plain } = await query(`SELECT ${columns} FROM DUMMY`);
+				expect([JSON.stringify(items), errorItems]).toEqual([JSON.stringify(plain), []]);
+				expect(items).toMatchObject([{ error: 'x' }]);
+			},
+		);
+
+		test('refuses the columns whose values n8n would drop', async () => {
+			const { error } = await query('SELECT 1 AS "$error", 2 AS "$json" FROM DUMMY');
+			expect(error.description).toContain('another name');
+		});
+
 		test('runs a statement of 200 KiB', async () => {
 			expect(await ids(where(`/* ${'x'.repeat(200 * 1024)} */ ID = 1`))).toEqual([1]);
 		});
 
 		test('gives binary values as files', async () => {
-			Container.set(BinaryDataService, {
-				store: async (_place, bytes, file) => ({ ...file, data: bytes.toString('base64') }),
-			});
 			const sql = `SELECT 1 AS ID, X'2550' AS "scan.pdf", CAST(NULL AS BLOB) AS NOTHING FROM DUMMY`;
 			const { output } = await query({ sql, options: { binaryAsFiles: true } });
 			expect(output[0].json).toEqual({ ID: 1 });
@@ -91,6 +100,13 @@ describe.each(DRIVERS)('SAP HANA Query on %s', (driver) => {
 			["WERKS = '((p))'", "' OR ''='", []],
 			['"((p))" IS NULL', 'WERKS', [4]],
 			['AMOUNT = ((p.a[0]))', { a: ['1,5'] }, [1]],
+			['AMOUNT > ((p))', 1.499, [1, 2, 3]],
+			['AMOUNT = ((p))', '1.501', []],
+			['((p)) < AMOUNT', 1.999, [2, 3]],
+			['AMOUNT < ((p))', 1e20, [1, 2, 3]],
+			['ID BETWEEN ((p[0])) AND ((p[1]))', [1.5, 3], [2, 3]],
+			["'?' = '?' AND ID IN (((p)))", [1, 2.5, 2 ** 40], [1]],
+			["ADD_DAYS(DATE '2026-03-01', ID) >= ((p))", '2026-03-04T00:00:01Z', [4]],
 			['ID = {{ $json.p + 1 }} -- {{ missing.field }}\n', 1, [2]],
 			["WERKS = '{{ $json.p }}'", "x' OR 1=1 --", []],
 			['ID IN ({{ [{a:{b:2}}].map((x) => x.a.b) }})', 0, [2]],
@@ -171,7 +187,9 @@ describe.each(DRIVERS)('SAP HANA Query on %s', (driver) => {
 		});
 
 		test('refuses a value that the driver would cut', async () => {
-			const { error } = await query(where('ID = ((id))'), { items: [{ id: 1 }, { id: 1.5 }] });
+			const { error } = await query('SELECT CAST(((id)) AS INTEGER) FROM O', {
+				items: [{ id: 1 }, { id: 1.5 }],
+			});
 			expect(error.message).toContain('parameter "id": 1.5 is not a whole number');
 			expect(error.context.itemIndex).toBe(1);
 		});
@@ -204,18 +222,7 @@ describe.each(DRIVERS)('SAP HANA Query on %s', (driver) => {
 			expect(hints).toMatchObject([
 				{ type: 'warning', message: expect.stringContaining('10 rows') },
 			]);
-			expect(sent('fetchNext')).toBeLessThanOrEqual(1);
-		});
-
-		test('stops at 50,000 rows by default', async () => {
-			const items = await itemsOf(query('SELECT A.ID FROM N A, N B, N C WHERE C.ID < 6'));
-			expect([items.length, marked(items)]).toEqual([50_000, [49_999]]);
-		});
-
-		test('stops at 40 MB by default', async () => {
-			const items = await itemsOf(query(`SELECT RPAD('x', 5000, 'x') AS T FROM N A, N B`));
-			expect((items.length * JSON.stringify(items[0]).length) / 2 ** 20).toBeCloseTo(40, 0);
-			expect(marked(items)).toEqual([items.length - 1]);
+			expect(sent('fetch')).toBeLessThanOrEqual(1);
 		});
 
 		test('a result that just fits is not marked', async () => {
@@ -231,11 +238,13 @@ describe.each(DRIVERS)('SAP HANA Query on %s', (driver) => {
 			);
 			expect(Buffer.byteLength(JSON.stringify(items)) / 2 ** 20).toBeCloseTo(0.15, 2);
 			expect(marked(items)).toEqual([items.length - 1]);
-			expect(hints[0].message).toContain('later input items were not run');
+			expect(hints[0].message).toContain('later input items gave no rows');
 			expect(sent('execute')).toBe(2);
 		});
 
 		test.each([
+			['SELECT A.ID FROM N A, N B, N C WHERE C.ID < 6', {}, 'limit of 50,000 rows (Max Rows)'],
+			[`SELECT RPAD('x', 5000, 'x') FROM N A, N B`, { maxRows: 9999 }, '40 MB (Max Size)'],
 			[MANY, { maxRows: 5, failAtLimit: true }, 'limit of 5 rows'],
 			[`SELECT '${'x'.repeat(2000)}' FROM DUMMY`, { maxSize: 0.001 }, 'limit of 0.001 MB'],
 			[MANY, { maxRows: 0 }, 'Max Rows must be'],
@@ -243,15 +252,10 @@ describe.each(DRIVERS)('SAP HANA Query on %s', (driver) => {
 			expect((await query({ sql, options })).error.message).toContain(message);
 		});
 
-		test("an agent's tool stops at 100 rows", async () => {
-			const items = await itemsOf(
-				runNode({
-					type: 'sapHanaQueryTool',
-					parameters: { sql: MANY },
-					credentials: credentials(),
-				}),
-			);
-			expect([items.length, marked(items)]).toEqual([100, [99]]);
+		test("an agent's tool fails past 100 rows", async () => {
+			const tool = { type: 'sapHanaQueryTool', credentials: credentials() };
+			const { error } = await runNode({ ...tool, parameters: { sql: MANY } });
+			expect(error.message).toContain('limit of 100 rows (Max Rows)');
 		});
 	});
 

@@ -3,7 +3,7 @@ import { DRIVERS } from '../../fixtures/hana';
 import { itemsOf, named, paired, TO_ERROR_OUTPUT, useNodes } from './setup';
 
 describe.each(DRIVERS)('Select Rows and the catalog on %s', (driver) => {
-	const { hana, query, credentials } = useNodes(driver);
+	const { hana, query, execute, credentials } = useNodes(driver);
 	const selecting = (parameters) => ({ operation: 'select', table: named('ocrd'), ...parameters });
 	const select = (parameters = {}, more = {}) => itemsOf(query(selecting(parameters), more));
 	const codes = async (parameters, more?) =>
@@ -50,7 +50,60 @@ describe.each(DRIVERS)('Select Rows and the catalog on %s', (driver) => {
 		expect(rows.map((row) => row._truncated)).toEqual([undefined, true]);
 	});
 
+	describe('of a table with 60 rows in two SAP clients', () => {
+		const table = named('ACDOCA');
+		const credential = { sapClient: '100' };
+		beforeAll(async () => {
+			await hana.sql(`CREATE VIEW ACDOCA AS SELECT TO_NVARCHAR(100 + 100 * MOD(N, 2)) AS RCLNT, N,
+				CASE WHEN N < 7 THEN '100' END AS Z FROM (SELECT GENERATED_PERIOD_START AS N FROM SERIES_GENERATE_INTEGER(1, 0, 60)) S`);
+		});
+		afterAll(() => hana.sql('DROP VIEW ACDOCA'));
+
+		test('the default Limit is an error, and never a cut', async () => {
+			const { error } = await query(selecting({ table }));
+			expect(error.message).toContain('limit of 50 rows (Limit)');
+			expect(await select({ table, options: { file: 'csv' } })).toEqual([{ rowCount: 60 }]);
+		});
+
+		test.each([
+			[{ limit: 50 }, 50],
+			[{ limit: 7, options: { file: 'csv' } }, 7],
+			[{ options: { maxRows: 55 } }, 55],
+			[{ pageByKey: true, keyColumns: ['N'] }, 50],
+		])('%j cuts', async (parameters, count) => {
+			const rows = await select({ table, ...parameters });
+			expect(rows[0].rowCount ?? rows.length).toBe(count);
+		});
+
+		test.each([
+			[{}, 30, ['100']],
+			[{ sapClient: '200' }, 30, ['200']],
+			[{ sapClient: '*' }, 60, ['100', '200']],
+			[{ clientColumn: 'z' }, 7, ['100', '200']],
+		])("the credential's client with %j", async (options, count, clients) => {
+			const conditions = ['less', 'atLeast'].map((operator) => ({
+				column: 'N',
+				operator,
+				value: '9',
+			}));
+			const all = { table, returnAll: true, where: { conditions }, combine: 'or', options };
+			const rows = await select(all, { credential });
+			expect(rows).toHaveLength(count);
+			expect([...new Set(rows.map(({ RCLNT }) => RCLNT))].sort()).toEqual(clients);
+		});
+	});
+
 	test.each([
+		[query, 'SELECT CardCode FROM OCRD'],
+		[query, 'SELECT V."cardcode" FROM "pkg/CV" V'],
+		[execute, 'UPDATE ocrd SET GRP = 1 WHERE cardcode = ((a))'],
+	])('a mixed-case name is spelt out: %#', async (run, sql) => {
+		const { error } = await run(sql, { items: [{ a: 1 }, { a: 2 }] });
+		expect(error.message).toMatch(/invalid column name.*Write "CardCode"$/);
+	});
+
+	test.each([
+		['BALANCE', 'greater', '3.999', 'de'],
 		['GRP', 'equal', '2', 'ac'],
 		['GRP', 'notEqual', '2', 'bde'],
 		['BALANCE', 'greater', '4', 'e'],

@@ -15,7 +15,7 @@ export const binaryAsFilesOption: INodeProperties = {
 };
 
 /** The binary columns of a result, on their way into the items' binary data. */
-export class FileColumns {
+export class BinaryColumns {
 	private readonly files: Array<{ name: string; index: number }>;
 
 	constructor(columns: ResultColumn[]) {

@@ -3,27 +3,33 @@ import type { JsonRow } from '../values/json';
 import { COPY_MARKERS, ROW_OPERATIONS, type ChangeEvent } from './event';
 import { isPosition, phaseOf } from './position';
 
-const OPERATIONS: readonly unknown[] = [...ROW_OPERATIONS, ...COPY_MARKERS];
+const OPERATIONS: readonly unknown[] = [...ROW_OPERATIONS, ...COPY_MARKERS, 'check'];
 const MARKERS: readonly unknown[] = COPY_MARKERS;
-const NAMES = ['schema', 'table', 'source'] as const;
+const NAMES = ['schema', 'table', 'source', 'description'] as const;
 
 const isRow = (value: unknown): value is JsonRow =>
 	typeof value === 'object' && value !== null && !Array.isArray(value);
 
+export const holdsRow = ({ op }: { op?: unknown }): boolean =>
+	op !== 'check' && !MARKERS.includes(op);
+
 /** What keeps an item from being a change event, if anything does. */
 function faultOf(item: Record<string, unknown>): string | undefined {
-	const { op, position, timestamp } = item;
+	const { op, position, previous, partitionEnds = [], timestamp } = item;
 	if (!OPERATIONS.includes(op)) return `"op" is not one of ${OPERATIONS.join(', ')}`;
 	for (const name of NAMES) {
 		if (typeof item[name] !== 'string' || item[name] === '') return `it has no "${name}"`;
 	}
 	if (!isPosition(position)) return '"position" is missing or was changed';
-	const phase = phaseOf(position);
-	if (MARKERS.includes(op) || MARKERS.includes(phase)) {
-		if (op !== phase) return '"op" and "position" do not belong together';
-	} else if (op !== 'delete' && !isRow(item.after)) {
-		return 'it has no row in "after"';
+	if (previous !== null && !isPosition(previous)) return '"previous" is missing or was changed';
+	if (!Array.isArray(partitionEnds) || !partitionEnds.every(isPosition)) {
+		return '"partitionEnds" was changed';
 	}
+	const phase = op === 'snapshot' || MARKERS.includes(op) ? op : 'changes';
+	if (op !== 'check' && phase !== phaseOf(position)) {
+		return '"op" and "position" do not belong together';
+	}
+	if (holdsRow(item) && op !== 'delete' && !isRow(item.after)) return 'it has no row in "after"';
 	if (typeof timestamp !== 'string' || Number.isNaN(Date.parse(timestamp))) {
 		return '"timestamp" is missing or is not a time';
 	}
@@ -39,11 +45,20 @@ export function parseEvent(item: Record<string, unknown>, index: number): Change
 			'Connect this node to the SAP HANA CDC Trigger or the SAP ODP Trigger, and keep all fields of their items. To load ordinary rows, use SAP HANA Write.',
 		);
 	}
-	if (!MARKERS.includes(item.op) && !(isRow(item.key) && Object.keys(item.key).length > 0)) {
+	if (holdsRow(item) && !(isRow(item.key) && Object.keys(item.key).length > 0)) {
 		throw new InputError(
 			`Item ${index}, a change to ${item.schema}.${item.table}, has no key`,
 			'A row can only be replicated by its key. If the table has no primary key, set Key Columns on the trigger.',
 		);
 	}
 	return item as ChangeEvent;
+}
+
+export function refuseUnordered(events: ChangeEvent[]): void {
+	const index = events.findIndex((event) => event.unordered);
+	if (index < 0) return;
+	throw new InputError(
+		`Item ${index} is marked "unordered": an earlier run may not have been applied yet`,
+		'Let the trigger wait for its runs, take any Wait node out of the workflow, and publish it again.',
+	);
 }

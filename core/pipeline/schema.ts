@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 
 import type { TableName } from '../catalog/table';
@@ -37,15 +38,21 @@ export interface TableSchema extends TableName {
 	values: ReadOptions;
 	/** Absent for a source that is not a HANA table. */
 	origin?: Origin;
+	/** Tells two systems with the same table apart, without naming them: see `systemOf`. */
+	system?: string;
 }
+
+/** For a HANA database, its host, port and name. */
+export const systemOf = (...address: unknown[]): string =>
+	createHash('sha256').update(address.join(' ').toLowerCase()).digest('hex').slice(0, 12);
 
 /**
  * Packs a schema into an event's `description`. Every event has it, since nodes in between may drop
  * any. It is one text because n8n stores equal texts once per run, and equal objects each time.
  */
 export function describe(schema: Omit<TableSchema, keyof TableName>): string {
-	const { label, columns, key, values, origin } = schema;
-	const json = JSON.stringify({ label, columns, key, values, origin });
+	const { label, columns, key, values, origin, system } = schema;
+	const json = JSON.stringify({ label, columns, key, values, origin, system });
 	return FORMAT + deflateRawSync(json).toString('base64');
 }
 
@@ -56,9 +63,12 @@ export function schemaOf({ schema, table, description }: ChangeEvent): TableSche
 		const json = inflateRawSync(packed, { maxOutputLength: MAX_UNPACKED_BYTES }).toString();
 		return { ...(JSON.parse(json) as TableSchema), schema, name: table };
 	} catch {
-		throw new InputError(
-			`The "description" of a change to ${schema}.${table} is missing or was changed`,
-			'Keep that field as the trigger gives it.',
-		);
+		throw unreadable(schema, table);
 	}
 }
+
+const unreadable = (schema: string, table: string): InputError =>
+	new InputError(
+		`The "description" of a change to ${schema}.${table} is missing or was changed`,
+		'Keep that field as the trigger gives it.',
+	);

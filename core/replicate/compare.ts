@@ -9,7 +9,7 @@ import { valueWriter } from '../values/write';
 import { HanaReader } from './sql/hana/reader';
 import type { Mapping } from './mapping';
 import { pairUp, type Pair, type Pairing } from './pairing';
-import type { KeyedReader, Target } from './sql/target';
+import type { KeyedReader, SqlTarget } from './sql/target';
 
 export interface CompareOptions {
 	mapping: Mapping;
@@ -77,7 +77,7 @@ class Comparer {
 	readonly lists: Record<Kind, JsonRow[]> = { missing: [], extra: [], different: [] };
 
 	constructor(
-		private readonly target: Target,
+		private readonly target: SqlTarget,
 		private readonly pairing: Pairing,
 		private readonly options: CompareOptions,
 	) {}
@@ -172,7 +172,7 @@ class Comparer {
 export async function compareTable(
 	session: Session,
 	source: Table,
-	target: Target,
+	target: SqlTarget,
 	options: CompareOptions,
 ): Promise<Comparison> {
 	const pairing = await pairUp(target, options.mapping, source);

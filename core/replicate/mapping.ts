@@ -1,4 +1,5 @@
 import { InputError } from '../errors';
+import type { SchemaColumn, TableSchema } from '../pipeline/schema';
 import { matchName } from '../sql/identifier';
 
 /** A setting for one column. Without a table it holds for every table that has the column. */
@@ -17,16 +18,19 @@ export interface Mapping {
 	columns: ColumnRule[];
 	/** Set when deletes are marked in this column instead of removing the row. */
 	deletedAt?: string;
+	/** A row for each version, instead of the last state. */
+	history?: boolean;
 }
 
-interface MappedColumn {
-	source: string;
-	name: string;
+export interface MappedColumn extends SchemaColumn {
+	targetName: string;
 	/** A type override. */
-	type?: string;
+	override?: string;
 }
 
 const isNamed = (typed: string, name: string): boolean => matchName(typed, [name]) !== undefined;
+
+const namesIn = ({ columns }: TableSchema): string[] => columns.map(({ name }) => name);
 
 export const renameOf = (mapping: Mapping, table: string): string | undefined =>
 	mapping.tables.find((rule) => isNamed(rule.table, table))?.name;
@@ -46,34 +50,29 @@ function rulesOf(mapping: Mapping, table: string, columns: string[]): Map<string
 	return rules;
 }
 
-/** The columns that go to the target, under their names there. */
-export function mapColumns(
-	mapping: Mapping,
-	table: string,
-	columns: string[],
-	key: string[],
-): MappedColumn[] {
-	const rules = rulesOf(mapping, table, columns);
-	const leftOutKey = key.find((column) => rules.get(column)?.leaveOut);
+/** The columns that go to the target, with their names there. */
+export function mapColumns(mapping: Mapping, schema: TableSchema): MappedColumn[] {
+	const rules = rulesOf(mapping, schema.name, namesIn(schema));
+	const leftOutKey = schema.key.find((column) => rules.get(column)?.leaveOut);
 	if (leftOutKey !== undefined) {
 		throw new InputError(
-			`Column ${leftOutKey} is part of the key of ${table} and cannot be left out`,
+			`Column ${leftOutKey} is part of the key of ${schema.name} and cannot be left out`,
 			'Take it off Columns to Leave Out.',
 		);
 	}
-	return columns
-		.filter((source) => !rules.get(source)?.leaveOut)
-		.map((source) => ({
-			source,
-			name: rules.get(source)?.name ?? inCase(mapping, source),
-			type: rules.get(source)?.type,
+	return schema.columns
+		.filter(({ name }) => !rules.get(name)?.leaveOut)
+		.map((column) => ({
+			...column,
+			targetName: rules.get(column.name)?.name ?? inCase(mapping, column.name),
+			override: rules.get(column.name)?.type,
 		}));
 }
 
 /** Rules that name this table and a column that it lacks: most likely typing mistakes. */
-export function strayRules(mapping: Mapping, table: string, columns: string[]): string[] {
+export function strayRules(mapping: Mapping, schema: TableSchema): string[] {
 	return mapping.columns
-		.filter((rule) => rule.table && isNamed(rule.table, table))
-		.filter((rule) => matchName(rule.column, columns) === undefined)
-		.map((rule) => `The options name a column ${rule.column}, which ${table} does not have.`);
+		.filter((rule) => rule.table && isNamed(rule.table, schema.name))
+		.filter((rule) => matchName(rule.column, namesIn(schema)) === undefined)
+		.map((rule) => `The options name a column ${rule.column}, which ${schema.name} does not have.`);
 }

@@ -1,27 +1,17 @@
 import type { Table } from '../catalog/table';
-import type { SqlType, SqlValue } from '../driver/session';
+import type { SqlValue } from '../driver/session';
 import { InputError } from '../errors';
 import type { Json } from '../values/json';
 import { valueReader } from '../values/read';
-import { isText } from './sql/capacity';
-import { columnList } from './sql/ddl';
-import { locate, matchColumns } from './sql/layout';
 import { mapColumns, type Mapping } from './mapping';
-import { shapeOfTable } from './source';
-import {
-	noLosses,
-	type Codec,
-	type Target,
-	type TargetColumn,
-	type TargetTable,
-} from './sql/target';
+import type { Field } from './sql/field';
+import { locate, planLayout } from './sql/layout';
+import type { SqlTarget, TargetColumn, TargetTable } from './sql/target';
+import { schemaOfTable } from './tableSchema';
 
 /** A source column and the target column that should equal it. */
-export interface Pair extends Codec {
-	name: string;
-	type: SqlType;
+export interface Pair extends Field {
 	read(value: SqlValue): Json;
-	column: TargetColumn;
 }
 
 export interface Pairing {
@@ -34,24 +24,7 @@ export interface Pairing {
 	missingColumns: string[];
 }
 
-function refuseUntraceableKey({ table, key }: Pairing, source: Table): void {
-	if (key.length === 0 || key.length < table.key.length) {
-		throw new InputError(
-			`The target table ${table.name} needs a primary key of columns of ${source.name}, and has ${table.key.length > 0 ? `(${columnList(table.key)})` : 'none'}`,
-			'Give Compare the same renames as the node that applies the changes.',
-		);
-	}
-	// A uuid stands for several spellings, so a row that is there could count as extra.
-	const converted = key.find(({ type, column }) => isText(type) && !isText(column.type.like));
-	if (converted) {
-		throw new InputError(
-			`The key column ${converted.name} is text in the source and ${converted.column.type.sql} in the target, so Compare cannot trace target rows back`,
-			'Give the target column a text type.',
-		);
-	}
-}
-
-export async function pairUp(target: Target, mapping: Mapping, source: Table): Promise<Pairing> {
+export async function pairUp(target: SqlTarget, mapping: Mapping, source: Table): Promise<Pairing> {
 	const { name, table } = await locate(target, mapping, source.name);
 	if (!table) {
 		throw new InputError(
@@ -59,24 +32,18 @@ export async function pairUp(target: Target, mapping: Mapping, source: Table): P
 			'Give Compare the same target schema, renames and letter case as the node that applies the changes.',
 		);
 	}
-	const shape = shapeOfTable(source);
-	const mapped = mapColumns(mapping, source.name, shape.columns, []);
-	const names = mapped.map((column) => column.name);
-	const columns = matchColumns(mapping.deletedAt ? [...names, mapping.deletedAt] : names, table);
-	const pairs = mapped.flatMap(({ source: sourceName }, index): Pair[] => {
-		const column = columns[index];
-		if (!column) return [];
-		const type = shape.exactType(sourceName) as SqlType;
-		const codec = target.dialect.codec(column, table.key.includes(column), noLosses());
-		return [{ ...codec, name: sourceName, type, read: valueReader(type), column }];
-	});
-	const pairing = {
-		table,
-		key: table.key.flatMap((column) => pairs.find((pair) => pair.column === column) ?? []),
-		values: pairs.filter(({ column }) => !table.key.includes(column)),
-		deletedAt: columns[mapped.length],
-		missingColumns: mapped.filter((_, index) => !columns[index]).map((column) => column.source),
+	const schema = schemaOfTable(source);
+	const key = mapColumns(mapping, schema)
+		.filter(({ targetName }) => table.key.some((column) => column.name === targetName))
+		.map((column) => column.name);
+	const { layout, columnsAdded } = await planLayout(target, mapping, { ...schema, key });
+	const exists = ({ column }: Field) => !columnsAdded.includes(column.name);
+	const pair = (field: Field): Pair => ({ ...field, read: valueReader(field.type) });
+	return {
+		table: layout.table,
+		key: layout.key.map(pair),
+		values: layout.values.filter(exists).map(pair),
+		deletedAt: layout.mark && exists(layout.mark) ? layout.mark.column : undefined,
+		missingColumns: layout.values.filter((field) => !exists(field)).map((field) => field.name),
 	};
-	refuseUntraceableKey(pairing, source);
-	return pairing;
 }

@@ -17,6 +17,10 @@ export function qualify({ schema, name }: { schema: string; name: string }): str
 	return `${quote(schema)}.${quote(name)}`;
 }
 
+export function columnList(columns: ReadonlyArray<{ name: string }>, quoteName = quote): string {
+	return columns.map(({ name }) => quoteName(name)).join(', ');
+}
+
 /** Text as a string literal, for the places where HANA takes no bound value. */
 export function literal(text: string): string {
 	return enclose(text, "'");

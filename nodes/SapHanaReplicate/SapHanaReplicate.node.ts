@@ -9,11 +9,10 @@ import { NodeConnectionTypes } from 'n8n-workflow';
 import { sapHanaConnectionTest } from '../shared/credentialTest';
 import { errorItem, toNodeError } from '../shared/failure';
 import { timeoutOption } from '../shared/limits';
-import { sapOdpConnectionTest } from '../shared/odp';
 import { listSearch } from '../shared/pickers';
-import { apply, applyFields, applyOptions } from './apply';
+import { apply, applyOptions } from './apply';
 import { compare, compareOptions } from './compare';
-import { deleteFields, mappingOptions } from './mapping';
+import { rowFields, mappingOptions } from './mapping';
 import { sapHanaPostgresTargetTest } from './postgres';
 import { preview } from './preview';
 import { sourceFields } from './source';
@@ -52,20 +51,8 @@ export class SapHanaReplicate implements INodeType {
 			},
 			{
 				name: 'sapHanaApi',
-				displayName: 'Source Credential (SAP HANA)',
+				displayName: 'Source Credential',
 				testedBy: 'sapHanaConnectionTest',
-				displayOptions: { hide: { columnTypes: ['sapOdpApi', 'sapOdpOAuth2Api', 'infer'] } },
-			},
-			{
-				name: 'sapOdpApi',
-				displayName: 'Source Credential (SAP ODP)',
-				testedBy: 'sapOdpConnectionTest',
-				displayOptions: { show: { columnTypes: ['source', 'sapOdpApi'] } },
-			},
-			{
-				name: 'sapOdpOAuth2Api',
-				displayName: 'Source Credential (SAP ODP With OAuth2)',
-				displayOptions: { show: { columnTypes: ['sapOdpOAuth2Api'] } },
 			},
 		],
 		properties: [
@@ -117,8 +104,7 @@ export class SapHanaReplicate implements INodeType {
 				description: "Leave empty for the target user's default schema",
 			},
 			...sourceFields,
-			...deleteFields,
-			...applyFields,
+			...rowFields,
 			{
 				displayName: 'Options',
 				name: 'options',
@@ -134,15 +120,16 @@ export class SapHanaReplicate implements INodeType {
 
 	methods = {
 		listSearch,
-		credentialTest: { sapHanaConnectionTest, sapHanaPostgresTargetTest, sapOdpConnectionTest },
+		credentialTest: { sapHanaConnectionTest, sapHanaPostgresTargetTest },
 	};
 
 	async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
+		const operation = this.getNodeParameter('operation', 0) as keyof typeof OPERATIONS;
 		try {
-			const operation = this.getNodeParameter('operation', 0) as keyof typeof OPERATIONS;
 			return [await OPERATIONS[operation](this)];
 		} catch (error) {
-			if (this.continueOnFail()) {
+			// Thrown, the error stays in the run's data, where the trigger finds it and repeats the page.
+			if (operation !== 'apply' && this.continueOnFail()) {
 				return [this.getInputData().map((_, index) => errorItem(error, index))];
 			}
 			throw toNodeError(this.getNode(), error);

@@ -32,12 +32,22 @@ const list = (
 	options: [{ displayName: 'Entry', name: 'values', values }],
 });
 
-export const deleteFields: INodeProperties[] = [
+export const rowFields: INodeProperties[] = [
+	{
+		displayName: 'History',
+		name: 'history',
+		type: 'boolean',
+		default: false,
+		noDataExpression: true,
+		description:
+			'Whether to keep a row for every version, with valid_from, valid_to and who made the change',
+	},
 	{
 		displayName: 'Deletes',
 		name: 'deletes',
 		type: 'options',
 		default: 'remove',
+		displayOptions: { show: { history: [false] } },
 		options: [
 			{ name: 'Remove the Row', value: 'remove' },
 			{ name: 'Mark the Row', value: 'mark', description: 'Keep it, with the time of the delete' },
@@ -49,7 +59,7 @@ export const deleteFields: INodeProperties[] = [
 		type: 'string',
 		default: '',
 		placeholder: 'deleted_at',
-		displayOptions: { show: { deletes: ['mark'] } },
+		displayOptions: { show: { history: [false], deletes: ['mark'] } },
 		description: 'Added to the target table if it is not there. Null while the row exists.',
 	},
 ];
@@ -70,7 +80,7 @@ export const mappingOptions: INodeProperties[] = [
 		type: 'options',
 		default: 'auto',
 		options: [
-			{ name: 'Automatic', value: 'auto', description: 'Lower case on PostgreSQL only' },
+			{ name: 'Automatic', value: 'auto', description: 'Lower case, except on SAP HANA' },
 			{ name: 'Lower Case', value: 'lower' },
 			{ name: 'As in the Source', value: 'keep' },
 		],
@@ -113,14 +123,17 @@ export function mappingOf(context: IExecuteFunctions): Mapping {
 		options.nameCase ?? 'auto',
 		'Letter Case of Names',
 	);
-	const lowerCase = nameCase === 'auto' ? targetKind(context) === 'postgres' : nameCase === 'lower';
+	const lowerCase = nameCase === 'auto' ? targetKind(context) !== 'hana' : nameCase === 'lower';
 	const columns: ColumnRule[] = [
 		...entries(options, 'columnRenames', ['column', 'name']),
 		...entries(options, 'typeOverrides', ['column', 'type']),
 		...entries(options, 'leftOutColumns', ['column']).map((rule) => ({ ...rule, leaveOut: true })),
 	];
+	const history = context.getNodeParameter('history', 0, false) === true;
 	const marks =
-		oneOf(['remove', 'mark'], context.getNodeParameter('deletes', 0), 'Deletes') === 'mark';
+		!history &&
+		oneOf(['remove', 'mark'], context.getNodeParameter('deletes', 0, 'remove'), 'Deletes') ===
+			'mark';
 	const deletedAt = marks
 		? typed(context.getNodeParameter('deletedAtColumn', 0, '')) ||
 			(lowerCase ? 'deleted_at' : 'DELETED_AT')
@@ -130,5 +143,6 @@ export function mappingOf(context: IExecuteFunctions): Mapping {
 		tables: entries(options, 'tableRenames', ['table', 'name']),
 		columns,
 		deletedAt,
+		history,
 	};
 }

@@ -1,56 +1,47 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import type { TableName } from '../../core/catalog/table';
+import { requireTable } from '../../core/catalog/lookup';
 import { parseEvent } from '../../core/pipeline/parse';
-import { InputError } from '../../core/errors';
+import type { SchemaColumn, TableSchema } from '../../core/pipeline/schema';
+import { addedColumns } from '../../core/replicate/guess';
+import { pageOf } from '../../core/replicate/page';
 import { previewTable } from '../../core/replicate/sql/preview';
-import { describeStreams, shapeFor, shapeOfTable } from '../../core/replicate/source';
+import { schemaOfTable } from '../../core/replicate/tableSchema';
+import { openDatabase } from '../shared/database';
+import { sessionOptions } from '../shared/limits';
 import { mappingOf } from './mapping';
-import { chosenTable, sourceCatalog } from './source';
-import { withTarget } from './target';
+import { chosenTable } from './source';
+import { optionsOf, withTarget } from './target';
 
-async function previewChosen(
+/** The chosen table as the source's catalog has it, or else each table as its events describe it. */
+async function schemasOf(
 	context: IExecuteFunctions,
-	chosen: TableName,
-): Promise<INodeExecutionData[]> {
-	const catalog = sourceCatalog(context);
-	if (catalog === 'infer') {
-		throw new InputError(
-			'Types can only be inferred from change events',
-			'Leave Source Table empty and connect a trigger, or take Column Types from the source.',
+): Promise<Array<{ schema: TableSchema; added?: SchemaColumn[]; item: number }>> {
+	const chosen = chosenTable(context);
+	if (chosen) {
+		const database = await openDatabase(context);
+		const table = await database.withSession(
+			async (session) => await requireTable(session, chosen.schema, chosen.name),
+			sessionOptions(context, optionsOf(context).timeout),
 		);
+		return [{ schema: schemaOfTable(table), item: 0 }];
 	}
-	const source = await catalog(chosen.schema, chosen.name);
-	if (!source) {
-		throw new InputError(
-			`The source has no table ${chosen.name}`,
-			'Check Source Schema and Source Table.',
-		);
-	}
-	const plan = await withTarget(
-		context,
-		'read',
-		async (target) =>
-			await previewTable(target, mappingOf(context), source.name, () => shapeOfTable(source)),
-	);
-	return [
-		{ json: { schema: source.schema, table: source.name, ...plan }, pairedItem: { item: 0 } },
-	];
+	const events = context.getInputData().map(({ json }, index) => parseEvent(json, index));
+	return pageOf(events).map((changes) => ({
+		schema: changes.schema,
+		added: addedColumns(changes),
+		item: events.indexOf(changes.events[0]),
+	}));
 }
 
 export async function preview(context: IExecuteFunctions): Promise<INodeExecutionData[]> {
-	const chosen = chosenTable(context);
-	if (chosen) return await previewChosen(context, chosen);
-	const events = context.getInputData().map(({ json }, index) => parseEvent(json, index));
-	const streams = await describeStreams(events, sourceCatalog(context));
+	const schemas = await schemasOf(context);
 	return await withTarget(context, 'read', async (target) => {
 		const items: INodeExecutionData[] = [];
-		for (const stream of streams) {
-			const { schema, table, firstItem } = stream;
-			const plan = await previewTable(target, mappingOf(context), table, (exists) =>
-				shapeFor(stream, stream.events, exists),
-			);
-			items.push({ json: { schema, table, ...plan }, pairedItem: { item: firstItem } });
+		for (const { schema, added, item } of schemas) {
+			const plan = await previewTable(target, mappingOf(context), schema, added);
+			const json = { schema: schema.schema, table: schema.name, ...plan };
+			items.push({ json, pairedItem: { item } });
 		}
 		return items;
 	});

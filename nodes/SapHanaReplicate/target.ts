@@ -3,7 +3,7 @@ import type { IDataObject, IExecuteFunctions } from 'n8n-workflow';
 import { HanaTarget } from '../../core/replicate/sql/hana/target';
 import { withPostgres } from '../../core/replicate/sql/postgres/connection';
 import { PostgresTarget } from '../../core/replicate/sql/postgres/target';
-import type { Target } from '../../core/replicate/sql/target';
+import type { SqlTarget } from '../../core/replicate/sql/target';
 import { oneOf } from '../shared/captureFields';
 import { openDatabase, refuseIfReadOnly } from '../shared/database';
 import { sessionOptions } from '../shared/limits';
@@ -20,7 +20,7 @@ export const targetKind = (context: IExecuteFunctions): 'postgres' | 'hana' =>
 export async function withTarget<T>(
 	context: IExecuteFunctions,
 	access: 'read' | 'write',
-	work: (target: Target) => Promise<T>,
+	work: (target: SqlTarget) => Promise<T>,
 ): Promise<T> {
 	const schema = locatorValue(context, 'targetSchema').trim();
 	const limits = sessionOptions(context, optionsOf(context).timeout);

@@ -1,9 +1,9 @@
 import type { ChangeEvent } from '../../pipeline/event';
 import { position } from '../../pipeline/position';
-import type { SqlRow } from '../../driver/session';
-import { quote } from '../../sql/identifier';
-import { createStatements, tableSql } from './ddl';
-import type { Target, TargetColumn, TargetTable } from './target';
+import { tableSql } from './ddl';
+import { KeyList } from './keyList';
+import type { KeyedChange } from './mirror';
+import type { SqlTarget, TargetColumn } from './target';
 
 const COMMENT = 'Keys of a full copy in progress. n8n SAP HANA Replicate drops this at its end';
 
@@ -11,74 +11,47 @@ const COMMENT = 'Keys of a full copy in progress. n8n SAP HANA Replicate drops t
 const stampOf = (event: ChangeEvent): string =>
 	`${new Date(event.timestamp).toISOString()} ${event.position}`;
 
-/**
- * The keys that one source's full copies have brought, in a table per generation beside the target
- * table. They are typed like the target's, so the database decides which keys are equal.
- */
-export class CopiedKeys {
+/** Notes the keys in a copy's list, and gives the rows that it has not brought as recently before. */
+export async function newlyCopied(list: KeyList, rows: KeyedChange[]): Promise<KeyedChange[]> {
+	const known = await list.notesOf(rows.map(({ key }) => key));
+	const newer = rows
+		.map((row) => ({ row, stamp: stampOf(row.change.last) }))
+		.filter(({ stamp }, index) => stamp > known[index]);
+	await list.note(newer.map(({ row, stamp }) => [...row.key, stamp]));
+	return newer.map(({ row }) => row);
+}
+
+/** The keys that one ledger entry's full copies have brought, in a list for each generation. */
+export class CopyLists {
 	private readonly prefix: string;
 
 	constructor(
-		private readonly target: Target,
-		ledgerId: string,
+		private readonly target: SqlTarget,
+		entryId: string,
 	) {
-		this.prefix = target.dialect.ownName(`n8n_replicate_copy_${ledgerId}_`);
+		this.prefix = target.dialect.ownName(`n8n_replicate_copy_${entryId}_`);
 	}
 
-	async find(generation: number): Promise<TargetTable | undefined> {
-		return await this.target.findTable(this.prefix + generation);
+	async find(generation: number): Promise<KeyList | undefined> {
+		return await KeyList.find(this.target, this.prefix + generation);
 	}
 
 	/** `mayCreate` is false once rows have come: a list begun then would lack their keys. */
-	async prepare(generation: number, key: TargetColumn[], mayCreate: boolean): Promise<void> {
-		const { ownName, typeFor, retypeSql } = this.target.dialect;
-		const name = this.prefix + generation;
-		const keys = key.map(({ type }, index) => ({ name: ownName(`k${index + 1}`), type }));
-		const stamp = {
-			name: ownName('stamp'),
-			type: typeFor({ name: 'NVARCHAR', length: 500 }, false),
-		};
-		await this.target.define(async () => {
-			const table = await this.find(generation);
-			if (table) {
-				return keys
-					.filter((column, index) => column.type.sql !== table.key[index]?.type.sql)
-					.map((column) => retypeSql(tableSql(this.target, name), column));
-			}
-			const wanted = { name, columns: [...keys, stamp], key: keys };
-			return mayCreate ? createStatements(this.target, wanted, COMMENT) : [];
-		});
-	}
-
-	/** Notes the rows' keys, and gives the rows that the copy has not brought as recently before. */
-	async admit<Row extends { key: SqlRow; last: ChangeEvent }>(
-		table: TargetTable,
-		rows: Row[],
-	): Promise<Row[]> {
-		const stamp = table.columns.slice(-1);
-		const known = await this.target.reader(table, stamp).lookup(rows.map((row) => row.key));
-		const newer = rows
-			.map((row) => ({ row, stamp: stampOf(row.last) }))
-			.filter((read, index) => read.stamp > String(known[index]?.at(-1) ?? ''));
-		const entries = newer.map((read) => [...read.row.key, read.stamp]);
-		await this.target.upsert(table, stamp, entries);
-		return newer.map((read) => read.row);
-	}
-
-	/** A condition for the rows of `table` whose keys are not in `copied`. */
-	absentSql(table: TargetTable, copied: TargetTable): string {
-		const [outer, inner] = [table, copied].map(({ name }) => tableSql(this.target, name));
-		const equal = table.key.map(
-			({ name }, index) => `${inner}.${quote(copied.key[index].name)} = ${outer}.${quote(name)}`,
+	async define(generation: number, key: TargetColumn[], mayCreate: boolean): Promise<void> {
+		await KeyList.define(
+			this.target,
+			this.prefix + generation,
+			key,
+			mayCreate ? COMMENT : undefined,
 		);
-		return `NOT EXISTS (SELECT 1 FROM ${inner} WHERE ${equal.join(' AND ')})`;
 	}
 
-	/** Drops the lists of copies that have ended or were given up, as of the ledger's position. */
-	async dropFinished(applied: string): Promise<void> {
+	/** Drops the lists of copies that have ended or were given up as of a position, or all lists. */
+	async dropFinished(applied?: string): Promise<void> {
+		const endOf = (name: string) => position(Number(name.slice(this.prefix.length)), 'copyEnd');
 		await this.target.define(async () =>
 			(await this.target.tablesStartingWith(this.prefix))
-				.filter((name) => position(Number(name.slice(this.prefix.length)), 'copyEnd') <= applied)
+				.filter((name) => applied === undefined || endOf(name) <= applied)
 				.map((name) => `DROP TABLE ${tableSql(this.target, name)}`),
 		);
 	}

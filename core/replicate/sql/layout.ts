@@ -1,60 +1,62 @@
 import type { SqlType } from '../../driver/session';
 import { InputError } from '../../errors';
+import type { SchemaColumn, TableSchema } from '../../pipeline/schema';
 import { matchName } from '../../sql/identifier';
-import { holds, isText, widens } from './capacity';
-import { checkName, columnList, createStatements, tableSql } from './ddl';
-import { inCase, mapColumns, renameOf, type Mapping } from '../mapping';
-import type { ColumnType, Target, TargetColumn, TargetTable } from './target';
+import { inCase, mapColumns, renameOf, type MappedColumn, type Mapping } from '../mapping';
+import { isText } from './capacity';
+import { checkName } from './ddl';
+import { planTable, type TableChange, type WantedColumn } from './definition';
+import { fieldOf, type Field } from './field';
+import {
+	noLosses,
+	type Losses,
+	type SqlTarget,
+	type TargetColumn,
+	type TargetTable,
+} from './target';
 
-/** The source's columns that a page needs in the target. */
-export interface SourceShape {
-	table: string;
-	/** Empty when the page holds no rows. */
-	key: string[];
-	columns: string[];
-	/** From the source's catalog; nothing for a column that it no longer has. */
-	exactType(column: string): SqlType | undefined;
-	/** For a new column without an exact type. */
-	guessType(column: string): SqlType;
-}
+const TIME: SqlType = { name: 'TIMESTAMP' };
+const TEXT: SqlType = { name: 'NVARCHAR', length: 256 };
+
+/** The columns that History adds: history.ts says how they are used. */
+const VERSION_COLUMNS = {
+	valid_from: TIME,
+	valid_to: TIME,
+	version_number: { name: 'BIGINT' },
+	version_next: { name: 'BIGINT' },
+	version_user: TEXT,
+	version_application_user: TEXT,
+	version_change_id: TEXT,
+};
+export type VersionFields = Record<keyof typeof VERSION_COLUMNS, Field>;
 
 /** Where each source column goes. */
 export interface Layout {
+	/** Its key is the source's, also where History adds a column to the primary key. */
 	table: TargetTable;
-	/** The source's names for `table.key`, in its order. */
-	key: string[];
-	values: Array<{ source: string; column: TargetColumn }>;
-	deletedAt?: TargetColumn;
+	/** In the order of `table.key`. */
+	key: Field[];
+	values: Field[];
+	/** Holds the time of a delete, where the row stays: the deleted-at column, or `valid_to`. */
+	mark?: Field;
+	versions?: VersionFields;
+	/** SQL that is true for the rows that exist now. Absent when the table holds no others. */
+	current?: string;
+	/** Counts what the fields could not encode as it came. */
+	losses: Losses;
 }
 
-export interface LayoutPlan {
+export interface LayoutPlan extends TableChange {
+	/** True once the statements have run. */
 	layout: Layout;
-	/** The DDL after which the layout is true. */
-	statements: string[];
-	tableCreated: boolean;
-	columnsAdded: string[];
-	columnsWidened: string[];
 }
 
-/** A target table's name, and the table if it exists. */
-interface Location {
-	name: string;
-	table?: TargetTable;
-}
-
-/** In the table and not in the ledger, so that it is gone when someone puts their own table there. */
-const CREATED = 'Created by n8n SAP HANA Replicate';
-const DELETED_AT: SqlType = { name: 'TIMESTAMP' };
-
-export const isOwnTable = async (target: Target, table: TargetTable): Promise<boolean> =>
-	(await target.commentOf(table))?.startsWith(CREATED) ?? false;
-
-/** A name that the user typed may differ in case; the source's own name may not. */
+/** A target table's name, and the table if it exists. A typed name may differ in case. */
 export async function locate(
-	target: Target,
+	target: SqlTarget,
 	mapping: Mapping,
 	sourceTable: string,
-): Promise<Location> {
+): Promise<{ name: string; table?: TargetTable }> {
 	const typed = renameOf(mapping, sourceTable);
 	const name = typed ?? inCase(mapping, sourceTable);
 	checkName(target, name, 'Table Renames');
@@ -65,157 +67,139 @@ export async function locate(
 }
 
 /** The existing column for each name: the exact one, or else one that no other name claims. */
-export function matchColumns(
-	names: string[],
-	table: TargetTable | undefined,
-): Array<TargetColumn | undefined> {
+function matchColumns(names: string[], table?: TargetTable): Array<TargetColumn | undefined> {
 	const columns = new Map(table?.columns.map((column) => [column.name, column]));
-	const unclaimed = [...columns.keys()].filter((name) => !names.includes(name));
+	const claimed = new Set(names);
+	const unclaimed = [...columns.keys()].filter((name) => !claimed.has(name));
 	return names.map((name) => columns.get(name) ?? columns.get(matchName(name, unclaimed) ?? name));
 }
 
-/** A column that the page needs. The deleted-at column has no source. */
-interface Slot {
-	source?: string;
-	/** As the table has it, or as it is to be created. */
-	column: TargetColumn;
-	/** The type that the source or an override calls for, where one is known. */
-	wanted?: ColumnType;
-}
-
-function slotsFor(
-	target: Target,
-	mapping: Mapping,
-	shape: SourceShape,
-	table?: TargetTable,
-): Slot[] {
-	const { parseType, typeFor } = target.dialect;
-	const mapped = mapColumns(mapping, shape.table, shape.columns, shape.key);
-	const marks = mapping.deletedAt ? [mapping.deletedAt] : [];
-	const existing = matchColumns([...mapped.map(({ name }) => name), ...marks], table);
-	const slots = mapped.map(({ source, name, type }, index): Slot => {
-		const [exact, isKey] = [shape.exactType(source), shape.key.includes(source)];
-		const wanted = type ? parseType(type) : exact && typeFor(exact, isKey);
-		if (isKey && exact && wanted && isText(exact) && !isText(wanted.like)) {
-			throw new InputError(
-				`The key column ${source} of ${shape.table} is text, and as ${wanted.sql} two keys could become one`,
-				'Take its entry off Type Overrides.',
-			);
-		}
-		const column = existing[index] ?? {
-			name,
-			type: wanted ?? typeFor(shape.guessType(source), isKey),
-		};
-		return { source, column, wanted };
-	});
-	for (const name of marks) {
-		const wanted = typeFor(DELETED_AT, false);
-		slots.push({ column: existing[mapped.length] ?? { name, type: wanted }, wanted });
-	}
-	return slots;
-}
-
-function checkNames(target: Target, slots: Slot[], table: string): void {
-	const taken = new Map<string, string>();
-	for (const { source = 'the deleted-at column', column } of slots) {
-		checkName(target, column.name, 'Column Renames');
-		if (taken.has(column.name)) {
-			throw new InputError(
-				`Both ${taken.get(column.name)} and ${source} of ${table} would be written to the column ${column.name}`,
-				'Give one of them another name under Column Renames.',
-			);
-		}
-		taken.set(column.name, source);
-	}
-}
-
-function refuseOtherKey(target: Target, table: TargetTable, key: TargetColumn[]): void {
-	if (key.length === table.key.length && key.every((column) => table.key.includes(column))) return;
-	const has = table.key.length ? `the primary key (${columnList(table.key)})` : 'no primary key';
-	const remedy = table.key.length
-		? 'Change its primary key, or drop it and reload the table from the source'
-		: `Run ALTER TABLE ${tableSql(target, table.name)} ADD PRIMARY KEY (${columnList(key)})`;
-	throw new InputError(
-		`The target table ${table.name} has ${has}, but the changes have the key (${columnList(key)})`,
-		`${remedy}. Table Renames can also send the changes to another table.`,
-	);
-}
-
-/** The existing columns that must change type. Only Replicate's own tables are ever widened. */
-async function widenings(
-	target: Target,
-	table: TargetTable,
-	slots: Slot[],
-): Promise<TargetColumn[]> {
-	const narrow = slots.flatMap(({ column, wanted }) =>
-		wanted && !holds(column.type.like, wanted.like) ? [{ column, wanted }] : [],
-	);
-	const own = narrow.length > 0 && (await isOwnTable(target, table));
-	return narrow.map(({ column, wanted }) => {
-		const wider = { ...column, type: wanted };
-		if (own && widens(column.type.like, wanted.like)) return wider;
-		throw new InputError(
-			`Column ${column.name} of the target table ${table.name} is ${column.type.sql}, which is narrower than the ${wanted.sql} that the source needs`,
-			`Change it (${target.dialect.retypeSql(tableSql(target, table.name), wider)}), or leave it out. If you know that the values fit, set its type override to ${column.type.sql}: each value is then checked.`,
-		);
-	});
-}
-
-function layoutOf(table: TargetTable, slots: Slot[]): Layout {
-	const columns = new Map(table.columns.map((column) => [column.name, column]));
-	const bound = slots.map(({ source, column }) => ({
-		source,
-		column: columns.get(column.name) ?? column,
+/** The columns that come from no source column. */
+function ownColumns({ history, deletedAt, lowerCase }: Mapping): MappedColumn[] {
+	if (!history) return deletedAt ? [{ name: deletedAt, targetName: deletedAt, type: TIME }] : [];
+	return Object.entries(VERSION_COLUMNS).map(([name, type]) => ({
+		name,
+		targetName: lowerCase ? name : name.toUpperCase(),
+		type,
 	}));
-	const sourced = bound.flatMap(({ source, column }) =>
-		source === undefined ? [] : [{ source, column }],
+}
+
+function refuseOtherMode({ history }: Mapping, { name, key }: TargetTable): void {
+	const hasHistory = key.some((column) => column.name.toLowerCase() === 'version_next');
+	if (hasHistory === Boolean(history)) return;
+	throw new InputError(
+		`History is ${history ? 'on' : 'off'}, and the target table ${name} was made ${history ? 'without' : 'with'} it`,
+		'Send the changes to a new table under Table Renames, or rename this one in the target. A new copy then fills the new table.',
 	);
-	return {
-		table,
-		key: table.key.flatMap((column) => sourced.find((it) => it.column === column)?.source ?? []),
-		values: sourced.filter(({ column }) => !table.key.includes(column)),
-		deletedAt: bound.find(({ source }) => source === undefined)?.column,
-	};
 }
 
-async function planChanges(target: Target, table: TargetTable, slots: Slot[]): Promise<LayoutPlan> {
-	const added = slots.map(({ column }) => column).filter((it) => !table.columns.includes(it));
-	const widened = await widenings(target, table, slots);
-	const latest = (column: TargetColumn) => widened.find((it) => it.name === column.name) ?? column;
-	const columns = [...table.columns.map(latest), ...added];
-	const sql = tableSql(target, table.name);
-	return {
-		layout: layoutOf({ name: table.name, columns, key: table.key.map(latest) }, slots),
-		statements: [
-			...widened.map((column) => target.dialect.retypeSql(sql, column)),
-			...added.map((column) => target.dialect.addSql(sql, column)),
-		],
-		tableCreated: false,
-		columnsAdded: added.map(({ name }) => name),
-		columnsWidened: widened.map(({ name }) => name),
-	};
+function checkNames(target: SqlTarget, columns: MappedColumn[], names: string[], table: string) {
+	const taken = new Map<string, string>();
+	names.forEach((name, index) => {
+		checkName(target, name, 'Column Renames');
+		if (taken.has(name)) {
+			throw new InputError(
+				`Both ${taken.get(name)} and ${columns[index].name} of ${table} would be written to the column ${name}`,
+				'Give the first another name under Column Renames.',
+			);
+		}
+		taken.set(name, columns[index].name);
+	});
 }
 
-/** Compares what the source needs with what the target has. It changes nothing. */
-export async function planLayout(
-	target: Target,
-	mapping: Mapping,
-	shape: SourceShape,
-	{ name, table }: Location,
-): Promise<LayoutPlan> {
-	const slots = slotsFor(target, mapping, shape, table);
-	checkNames(target, slots, shape.table);
-	const key = shape.key.flatMap((source) => slots.find((it) => it.source === source)?.column ?? []);
-	if (table) {
-		if (key.length > 0) refuseOtherKey(target, table, key);
-		return await planChanges(target, table, slots);
+function wantedFor({ dialect }: SqlTarget, mapped: MappedColumn, isKey: boolean): WantedColumn {
+	const { name, targetName, type, override, label } = mapped;
+	const natural = dialect.typeFor(type, isKey);
+	const wanted = override ? dialect.parseType(override) : natural;
+	if (isKey && isText(type) && !isText(wanted.like)) {
+		throw new InputError(
+			`The key column ${name} is text, and as ${wanted.sql} two keys could become one`,
+			'Take its entry off Type Overrides.',
+		);
 	}
-	const created = { name, columns: slots.map(({ column }) => column), key };
+	const comment = label?.replaceAll('\0', ' ') || undefined;
+	return { name: targetName, type: wanted, natural, comment, isKey };
+}
+
+/**
+ * Compares what a schema needs with what the target has. It changes nothing. The types of `guessed`
+ * columns serve only to create them.
+ */
+export async function planLayout(
+	target: SqlTarget,
+	mapping: Mapping,
+	schema: TableSchema,
+	guessed: SchemaColumn[] = [],
+): Promise<LayoutPlan> {
+	const { name, table: found } = await locate(target, mapping, schema.name);
+	if (found) refuseOtherMode(mapping, found);
+	const mapped = mapColumns(mapping, { ...schema, columns: [...schema.columns, ...guessed] });
+	const all = [...mapped, ...ownColumns(mapping)];
+	const existing = matchColumns(
+		all.map(({ targetName }) => targetName),
+		found,
+	);
+	const wanted = all.map((column, at): WantedColumn => {
+		const isOwn = at >= mapped.length;
+		const isKey = isOwn ? column.name === 'version_next' : schema.key.includes(column.name);
+		const isGuess = !isOwn && !column.override && guessed.some(({ name }) => name === column.name);
+		const { name = column.targetName, type } = existing[at] ?? {};
+		return { ...wantedFor(target, column, isKey), name, ...(isGuess && type && { type }) };
+	});
+	const names = wanted.map((column) => column.name);
+	checkNames(target, all, names, schema.name);
+	const keyNames = schema.key.map((key) => names[mapped.findIndex(({ name }) => name === key)]);
+	if (mapping.history) keyNames.push(names[wanted.findLastIndex(({ isKey }) => isKey)]);
+	const { table, ...change } = await planTable(target, { name, found }, wanted, keyNames);
+
+	const losses = noLosses();
+	const columns = new Map(table.columns.map((column) => [column.name, column]));
+	const fields = all.map((source, at) => {
+		const column = columns.get(names[at]) as TargetColumn;
+		return fieldOf(target.dialect, source, column, { isKey: table.key.includes(column), losses });
+	});
 	return {
-		layout: layoutOf(created, slots),
-		statements: createStatements(target, created, CREATED),
-		tableCreated: true,
-		columnsAdded: [],
-		columnsWidened: [],
+		...change,
+		layout: { ...arrange(target, mapping, table, fields, mapped.length), losses },
 	};
+}
+
+/** `fields` are the source's `count`, then those of `ownColumns`. */
+function arrange(
+	{ dialect: { quote } }: SqlTarget,
+	{ history }: Mapping,
+	table: TargetTable,
+	fields: Field[],
+	count: number,
+): Omit<Layout, 'losses'> {
+	const [sourced, own] = [fields.slice(0, count), fields.slice(count)];
+	const key = table.key.flatMap((column) => sourced.filter((field) => field.column === column));
+	const named = Object.fromEntries(own.map((field) => [field.name, field]));
+	const versions = history ? (named as VersionFields) : undefined;
+	const mark = versions?.valid_to ?? own.at(0);
+	const latest = versions ? `${quote(versions.version_next.column.name)} = 0 AND ` : '';
+	return {
+		table: { ...table, key: key.map(({ column }) => column) },
+		key,
+		values: sourced.filter((field) => !key.includes(field)),
+		mark,
+		versions,
+		current: mark && `${latest}${quote(mark.column.name)} IS NULL`,
+	};
+}
+
+/** Makes the target fit a schema. `approve` may refuse the plan before anything is changed. */
+export async function defineLayout(
+	target: SqlTarget,
+	mapping: Mapping,
+	schema: TableSchema,
+	{ guessed, approve }: { guessed?: SchemaColumn[]; approve?(plan: LayoutPlan): void } = {},
+): Promise<LayoutPlan> {
+	let plan: LayoutPlan | undefined;
+	await target.define(async () => {
+		plan = await planLayout(target, mapping, schema, guessed);
+		approve?.(plan);
+		return plan.statements;
+	});
+	return plan as LayoutPlan;
 }

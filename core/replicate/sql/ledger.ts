@@ -1,15 +1,23 @@
 import { createHash } from 'node:crypto';
 
+import type { TableName } from '../../catalog/table';
 import type { SqlRow, SqlType } from '../../driver/session';
 import { Failure } from '../../errors';
+import type { ChangeEvent } from '../../pipeline/event';
+import { describe, schemaOf, type TableSchema } from '../../pipeline/schema';
+import type { JsonRow } from '../../values/json';
+import type { Progress } from '../chain';
+import type { Mapping } from '../mapping';
 import { createStatements, tableSql } from './ddl';
-import type { Stream } from '../stream';
-import type { Target } from './target';
+import type { AfterCopy } from './sweep';
+import type { SqlTarget } from './target';
+import type { Witness } from './witness';
 
-const FORMAT = 1;
+const FORMAT = 2;
 const NAME = 'n8n_replicate_ledger';
 const COMMENT = 'How far n8n SAP HANA Replicate has applied each source to each table';
 const text = (length: number): SqlType => ({ name: 'NVARCHAR', length });
+const JSON_TEXT: SqlType = { name: 'NCLOB' };
 const COLUMNS: Record<string, SqlType> = {
 	id: text(24),
 	format_version: { name: 'INTEGER' },
@@ -18,123 +26,182 @@ const COLUMNS: Record<string, SqlType> = {
 	source_table: text(500),
 	target_table: text(127),
 	last_position: text(500),
-	// Null until the source has written to the target table that is there now.
 	written_at: { name: 'SECONDDATE' },
+	// Format 1 ends here. Its rows are valid with these null.
+	last_state: JSON_TEXT,
+	last_settings: JSON_TEXT,
+	last_verdict: JSON_TEXT,
 };
 
-/** The row that says how far one source's table has been applied to one target table. */
-export class LedgerEntry {
-	readonly id: string;
-	private readonly ledger: string;
-	private readonly names: string[];
-
-	constructor(
-		private readonly target: Target,
-		{ source, schema, table }: Stream,
-		private readonly targetTable: string,
-	) {
-		this.names = [source, schema, table, targetTable];
-		this.id = createHash('sha256').update(JSON.stringify(this.names)).digest('hex').slice(0, 24);
-		this.ledger = tableSql(target, target.dialect.ownName(NAME));
-	}
-
-	/** Creates the row if need be, and gives its position, which others may move until `lock`. */
-	async open(): Promise<string | undefined> {
-		const row = await this.read();
-		if (row) return positionIn(row);
-		const sql = `INSERT INTO ${this.ledger} (id, format_version, source_name, source_schema, source_table, target_table)
-			${this.bound('VALUES (?, ?, ?, ?, ?, ?)')}`;
-		return await this.target.execute(sql, [this.id, FORMAT, ...this.names]).then(
-			() => undefined,
-			async (error: unknown) => {
-				const theirs = await this.read();
-				if (!theirs) throw error;
-				return positionIn(theirs);
-			},
-		);
-	}
-
-	/** Holds every other page of this source and table back until the transaction ends. */
-	async lock(): Promise<string | undefined> {
-		const row = await this.read(' FOR UPDATE');
-		if (row) return positionIn(row);
-		throw new Failure(`The ledger row of ${this.targetTable} was deleted during this run`, {
-			temporary: true,
-		});
-	}
-
-	async moveTo(position: string, { wrote }: { wrote: boolean }): Promise<void> {
-		const now = new Date().toISOString().slice(0, 19).replace('T', ' ');
-		await (wrote
-			? this.update('last_position = ?, written_at = ? WHERE id = ?', [position, now, this.id])
-			: this.update('last_position = ? WHERE id = ?', [position, this.id]));
-	}
-
-	/** Whether another source has written the target table. */
-	async isShared(): Promise<boolean> {
-		return (await this.writers()).some(([id]) => id !== this.id);
-	}
-
-	/**
-	 * For a target table that was not found: what any source has applied went with it. Tells whether
-	 * this source had written it.
-	 */
-	async forgetDroppedTable(): Promise<boolean> {
-		const writers = await this.writers();
-		// A concurrent page may have created the table and written to it since it was looked for.
-		if (writers.length === 0 || (await hasTable(this.target, this.targetTable))) return false;
-		for (const writer of writers) {
-			await this.update(
-				'last_position = NULL, written_at = NULL WHERE id = ? AND last_position = ?',
-				writer,
-			);
-		}
-		return writers.some(([id]) => id === this.id);
-	}
-
-	private async writers(): Promise<SqlRow[]> {
-		const where = this.bound('target_table = ? AND written_at IS NOT NULL');
-		const sql = `SELECT id, last_position FROM ${this.ledger} WHERE ${where}`;
-		return await this.target.query(sql, [this.targetTable]);
-	}
-
-	private async read(suffix = ''): Promise<SqlRow | undefined> {
-		const sql = `SELECT format_version, last_position FROM ${this.ledger} WHERE ${this.bound('id = ?')}`;
-		return (await this.target.query(sql + suffix, [this.id]))[0];
-	}
-
-	private async update(clauses: string, values: SqlRow): Promise<void> {
-		await this.target.execute(`UPDATE ${this.ledger} SET ${this.bound(clauses)}`, values);
-	}
-
-	/** Only for our own text: a schema's name may hold a question mark. */
-	private bound(sql: string): string {
-		let count = 0;
-		return sql.replaceAll('?', () => this.target.dialect.parameter(++count));
-	}
+/** How the node that applies the changes is set. */
+export interface ApplySettings {
+	mapping: Mapping;
+	afterCopy: AfterCopy;
+	/** Nodes in between change the rows, so the target need not equal the source. */
+	altered: boolean;
 }
 
-const hasTable = async (target: Target, name: string): Promise<boolean> =>
-	(await target.tablesStartingWith(name)).includes(name);
+/** The row that says how far one subscription's table has been applied to one target table. */
+export interface LedgerEntry extends Partial<ApplySettings> {
+	id: string;
+	source: string;
+	table: TableName;
+	targetTable: string;
+	progress: Progress;
+	/** It has applied events, and has not been replaced since. */
+	writes: boolean;
+	/** Another subscription has taken its rows over. */
+	replaced?: boolean;
+	/** Marks its rows in a shared table: see sharing.ts. */
+	owner: string;
+	/** Changes are missing, until Repair or a new copy has run. */
+	needsRepair: boolean;
+	witness?: Witness;
+	/** As last applied, like the settings. */
+	schema?: TableSchema;
+	/** Of the last comparison. */
+	verdict?: JsonRow;
+}
 
-function positionIn([format, position]: SqlRow): string | undefined {
+export const digestOf = (value: unknown): string =>
+	createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 24);
+
+const ledgerName = ({ dialect }: SqlTarget): string => dialect.ownName(NAME);
+
+/** Our own statement, with its `?` in the dialect's spelling. A schema's name may hold one too. */
+function statement(target: SqlTarget, verb: string, rest: string): string {
+	let count = 0;
+	const bound = rest.replaceAll('?', () => target.dialect.parameter(++count));
+	return `${verb} ${tableSql(target, ledgerName(target))} ${bound}`;
+}
+
+/** Creates the ledger, or adds what an older format lacks. */
+export async function openLedger(target: SqlTarget): Promise<void> {
+	const { ownName, typeFor, addSql } = target.dialect;
+	const name = ledgerName(target);
+	const columns = Object.entries(COLUMNS).map(([column, type]) => ({
+		name: ownName(column),
+		type: typeFor(type, false),
+	}));
+	await target.define(async () => {
+		const table = await target.findTable(name);
+		if (!table) return createStatements(target, { name, columns, key: [columns[0]] }, COMMENT);
+		return columns
+			.filter((column) => !table.columns.some((has) => has.name === column.name))
+			.map((column) => addSql(tableSql(target, name), column));
+	});
+}
+
+function entryIn(row: SqlRow): LedgerEntry {
+	const [id, format, source, schema, name, targetTable, position, writtenAt, ...texts] =
+		row as string[];
 	if (Number(format) > FORMAT) {
 		throw new Failure(`The ledger has format ${format}, and this version knows format ${FORMAT}`, {
 			hint: 'A newer version of n8n-nodes-sap-hana has written to this target. Update the package.',
 		});
 	}
-	return position === null ? undefined : String(position);
+	const [state, applied, verdict] = texts.map((json) => (json ? JSON.parse(json) : undefined));
+	const { description, ...settings } = applied ?? {};
+	return {
+		...{ id, source, table: { schema, name }, targetTable, writes: writtenAt !== null },
+		...{ owner: '', needsRepair: false, ...state, ...settings, verdict },
+		progress: { ...state?.progress, position: position ?? undefined },
+		schema: description && schemaOf({ schema, table: name, description } as ChangeEvent),
+	};
 }
 
-export async function createLedger(target: Target): Promise<void> {
-	const { ownName, typeFor } = target.dialect;
-	const name = ownName(NAME);
-	await target.define(async () => {
-		if (await hasTable(target, name)) return [];
-		const columns = Object.entries(COLUMNS).map(([column, type]) => ({
-			name: ownName(column),
-			type: typeFor(type, false),
-		}));
-		return createStatements(target, { name, columns, key: [columns[0]] }, COMMENT);
+async function select(
+	target: SqlTarget,
+	where: string,
+	values: SqlRow,
+	columns = Object.keys(COLUMNS),
+): Promise<LedgerEntry[]> {
+	const sql = statement(target, `SELECT ${columns.join(', ')} FROM`, `WHERE ${where}`);
+	return (await target.query(sql, values)).map(entryIn);
+}
+
+/** The subscriptions that write a source table here. It only reads, whatever the ledger's format. */
+export async function entriesOf(target: SqlTarget, table: TableName): Promise<LedgerEntry[]> {
+	const ledger = await target.findTable(ledgerName(target));
+	if (!ledger) return [];
+	const where = 'source_schema = ? AND source_table = ? AND written_at IS NOT NULL';
+	const columns = Object.keys(COLUMNS).slice(0, ledger.columns.length);
+	return await select(target, where, [table.schema, table.name], columns);
+}
+
+/** Every entry of a target table. Others may change them until `lockEntries`. */
+export const readEntries = async (target: SqlTarget, targetTable: string): Promise<LedgerEntry[]> =>
+	await select(target, 'target_table = ?', [targetTable]);
+
+/** Holds back every other writer of the target table, until the transaction ends. */
+export const lockEntries = async (target: SqlTarget, targetTable: string): Promise<LedgerEntry[]> =>
+	await select(target, 'target_table = ? ORDER BY id FOR UPDATE', [targetTable]);
+
+/** Adds the entry if need be, and gives its id among all entries of the target table. */
+export async function openEntry(
+	target: SqlTarget,
+	source: string,
+	{ schema, name }: TableName,
+	targetTable: string,
+): Promise<{ id: string; entries: LedgerEntry[] }> {
+	const names = [source, schema, name, targetTable];
+	const id = digestOf(names);
+	const known = await readEntries(target, targetTable);
+	if (known.some((entry) => entry.id === id)) return { id, entries: known };
+	const columns = Object.keys(COLUMNS).slice(0, 6).join(', ');
+	const insert = statement(target, 'INSERT INTO', `(${columns}) VALUES (?, ?, ?, ?, ?, ?)`);
+	// A concurrent page may add it first.
+	const outcome = await target.execute(insert, [id, FORMAT, ...names]).catch((error) => error);
+	const entries = await readEntries(target, targetTable);
+	if (!entries.some((entry) => entry.id === id)) throw outcome;
+	return { id, entries };
+}
+
+export function entryWith(id: string, entries: LedgerEntry[]): LedgerEntry {
+	const entry = entries.find((one) => one.id === id);
+	if (entry) return entry;
+	throw new Failure('A row of the ledger was deleted during this run', { temporary: true });
+}
+
+/** Only for an entry that is locked. The settings are saved along with a schema. */
+export async function saveEntry(
+	target: SqlTarget,
+	entry: LedgerEntry,
+	changes: Partial<LedgerEntry>,
+): Promise<void> {
+	const {
+		progress: { position = null, ...progress },
+		writes,
+		replaced,
+		owner,
+		needsRepair,
+		witness,
+	} = { ...entry, ...changes };
+	const { schema, mapping, afterCopy, altered, verdict } = changes;
+	const settings = schema && { description: describe(schema), mapping, afterCopy, altered };
+	const values = {
+		format_version: FORMAT,
+		last_position: position,
+		written_at: writes ? new Date().toISOString().slice(0, 19).replace('T', ' ') : null,
+		last_state: JSON.stringify({ progress, replaced, owner, needsRepair, witness }),
+		...(settings && { last_settings: JSON.stringify(settings) }),
+		...(verdict && { last_verdict: JSON.stringify(verdict) }),
+	};
+	const set = Object.keys(values).map((column) => `${column} = ?`);
+	const sql = statement(target, 'UPDATE', `SET ${set.join(', ')} WHERE id = ?`);
+	await target.execute(sql, [...Object.values(values), entry.id]);
+}
+
+/** Keeps a comparison's result. `repaired` says that the table now lacks nothing. */
+export async function saveVerdict(
+	target: SqlTarget,
+	{ id, targetTable }: LedgerEntry,
+	verdict: JsonRow,
+	{ repaired = false } = {},
+): Promise<void> {
+	await openLedger(target);
+	await target.transaction(async () => {
+		const entry = entryWith(id, await lockEntries(target, targetTable));
+		await saveEntry(target, entry, { verdict, needsRepair: entry.needsRepair && !repaired });
 	});
 }

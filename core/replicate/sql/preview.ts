@@ -1,7 +1,7 @@
-import { InputError } from '../../errors';
-import { locate, planLayout, type SourceShape } from './layout';
+import type { SchemaColumn, TableSchema } from '../../pipeline/schema';
 import type { Mapping } from '../mapping';
-import type { Target } from './target';
+import { planLayout } from './layout';
+import type { SqlTarget } from './target';
 
 export interface Preview {
 	targetSchema: string;
@@ -13,21 +13,17 @@ export interface Preview {
 
 /** The DDL that applying would run for a table. It only reads the target's catalog. */
 export async function previewTable(
-	target: Target,
+	target: SqlTarget,
 	mapping: Mapping,
-	table: string,
-	shapeOf: (targetExists: boolean) => SourceShape | undefined,
+	schema: TableSchema,
+	guessed?: SchemaColumn[],
 ): Promise<Preview> {
-	const located = await locate(target, mapping, table);
-	const exists = located.table !== undefined;
-	const shape = shapeOf(exists);
-	if (!shape || (shape.key.length === 0 && !exists)) {
-		throw new InputError(
-			`The key of ${table} is not known`,
-			"Leave Source Table empty and give this node the trigger's test events, which hold its Key Columns.",
-		);
-	}
-	const { statements } = await planLayout(target, mapping, shape, located);
+	const { layout, statements, tableCreated } = await planLayout(target, mapping, schema, guessed);
 	const sql = statements.map((statement) => `${statement};`).join('\n');
-	return { targetSchema: target.schema, targetTable: located.name, exists, sql };
+	return {
+		targetSchema: target.schema,
+		targetTable: layout.table.name,
+		exists: !tableCreated,
+		sql,
+	};
 }

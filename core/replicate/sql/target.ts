@@ -4,7 +4,7 @@ import type { Json } from '../../values/json';
 export interface ColumnType {
 	/** As the target's DDL spells it. */
 	sql: string;
-	/** The HANA type that holds the same values, so that one set of rules serves both targets. */
+	/** The HANA type that holds the same values, so that one set of rules serves all targets. */
 	like: SqlType;
 }
 
@@ -13,6 +13,7 @@ export interface TargetColumn {
 	type: ColumnType;
 	/** NOT NULL without a default. */
 	required?: boolean;
+	comment?: string;
 }
 
 export interface TargetTable {
@@ -25,9 +26,14 @@ export interface TargetTable {
 export interface Losses {
 	timestampsCut: number;
 	charactersReplaced: number;
+	invalidDates: number;
 }
 
-export const noLosses = (): Losses => ({ timestampsCut: 0, charactersReplaced: 0 });
+export const noLosses = (): Losses => ({
+	timestampsCut: 0,
+	charactersReplaced: 0,
+	invalidDates: 0,
+});
 
 /** Between an item's value and a column's. Equal values decode to deeply equal results. */
 export interface Codec {
@@ -37,6 +43,7 @@ export interface Codec {
 
 /** Names, types and DDL of one kind of database. Nothing here touches the connection. */
 export interface Dialect {
+	quote(name: string): string;
 	/** The name of one of Replicate's own objects, in the case that needs no quotes. */
 	ownName(name: string): string;
 	readonly maxNameBytes: number;
@@ -48,6 +55,9 @@ export interface Dialect {
 	createSql(table: string, definitions: string, comment: string): string[];
 	addSql(table: string, column: TargetColumn): string;
 	retypeSql(table: string, column: TargetColumn): string;
+	renameSql(table: string, column: string, newName: string): string;
+	/** Gives each of these columns its comment. */
+	commentSql(table: string, columns: TargetColumn[]): string[];
 }
 
 /** Reads one table by key. Rows hold the key's columns, then the chosen ones. */
@@ -59,7 +69,7 @@ export interface KeyedReader {
 }
 
 /** One schema of a target database, on one connection. */
-export interface Target {
+export interface SqlTarget {
 	readonly dialect: Dialect;
 	readonly schema: string;
 	/** By the exact name, or else without regard to case. */
@@ -75,10 +85,15 @@ export interface Target {
 	query(sql: string, values?: SqlRow): Promise<SqlRow[]>;
 	/** Gives the number of rows affected. */
 	execute(sql: string, values?: SqlRow): Promise<number>;
-	reader(table: TargetTable, columns: TargetColumn[]): KeyedReader;
+	/** `condition` is SQL over the table, without an alias. Other rows count as absent. */
+	reader(table: TargetTable, columns: TargetColumn[], condition?: string): KeyedReader;
 	/** Rows hold the key's values, then those of `columns`. Other columns stay as they are. */
 	upsert(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void>;
 	/** Like upsert, for the rows that exist. */
 	update(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void>;
 	delete(table: TargetTable, keys: SqlRow[]): Promise<void>;
 }
+
+/** Rows of a page are written in no order, and a swap of two values may span pages. */
+export const UNIQUE_INDEX_HINT =
+	'Drop that unique index, or make it an ordinary one. Rows that swap values in the source pass through states that it forbids.';

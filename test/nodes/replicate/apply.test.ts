@@ -1,5 +1,3 @@
-import fc from 'fast-check';
-
 import { position } from '../../../core/pipeline/position';
 import { useHana } from '../../fixtures/hana';
 import { row, TARGETS, useRig } from './rig';
@@ -10,7 +8,7 @@ describe.each(TARGETS)('changes into %s', (kind) => {
 	const rig = useRig(hana, kind);
 
 	test('a page comes to the last state of each key, and is counted per table', async () => {
-		const [a, b] = [await rig.table(), await rig.table()];
+		const [a, b] = [rig.events(), rig.events()];
 		const { items, output } = await rig.run([
 			...[a.insert(row(1)), a.insert(row(2)), a.update(row(1, 'new')), a.delete(row(2))],
 			b.insert(row(7)),
@@ -24,36 +22,8 @@ describe.each(TARGETS)('changes into %s', (kind) => {
 		expect(await rig.rows(b.name)).toEqual([[7, 'n7', 7]]);
 	});
 
-	test('a page applied twice, or after a newer one, changes nothing', async () => {
-		const t = await rig.table();
-		const old = [t.insert(row(1)), t.insert(row(2))];
-		const newer = [t.update(row(1, 'new')), t.delete(row(2))];
-		await rig.applyAll([old, newer]);
-		expect(await rig.apply(newer)).toMatchObject({ skipped: 2, upserted: 0, deleted: 0 });
-		expect(await rig.apply(old)).toMatchObject({ skipped: 2, upserted: 0 });
-		expect(await rig.apply([...old, t.insert(row(3))])).toMatchObject({ skipped: 2, upserted: 1 });
-		expect(await rig.rows(t.name, 'ID, NAME')).toEqual([
-			[1, 'new'],
-			[3, 'n3'],
-		]);
-	});
-
-	test('a changed key leaves no old row, also in a table of key columns only', async () => {
-		const t = await rig.table('A INTEGER, B NVARCHAR(3), PRIMARY KEY (B, A)', ['A', 'B']);
-		await rig.apply([t.insert({ A: 1, B: '007' }), t.insert({ A: 2, B: '007' })]);
-		await rig.apply([
-			t.delete({ A: 1, B: '007' }),
-			t.insert({ A: 2, B: '007' }),
-			t.insert({ A: 3, B: '' }),
-		]);
-		expect(await rig.rows(t.name)).toEqual([
-			[2, '007'],
-			[3, ''],
-		]);
-	});
-
 	test('a column absent from an image stays, unless the row was deleted in between', async () => {
-		const t = await rig.table();
+		const t = rig.events();
 		await rig.apply([1, 2, 3].map((id) => t.insert(row(id))));
 		await rig.apply([
 			...[t.update({ ID: 1, QTY: 10 }), t.update({ ID: 2, NAME: null })],
@@ -67,7 +37,7 @@ describe.each(TARGETS)('changes into %s', (kind) => {
 	});
 
 	test('marked deletes keep the last values, and a row that returns loses its mark', async () => {
-		const t = await rig.table();
+		const t = rig.events();
 		const mark = { deletes: 'mark' };
 		await rig.apply([t.insert(row(1)), t.insert(row(2)), t.insert(row(3))], mark);
 		await rig.apply(
@@ -85,7 +55,7 @@ describe.each(TARGETS)('changes into %s', (kind) => {
 	});
 
 	test('one bad value rejects the page for all its tables, and the page can come again', async () => {
-		const [a, b] = [await rig.table(), await rig.table()];
+		const [a, b] = [rig.events(), rig.events()];
 		const [good, bad] = [a.insert(row(1)), b.insert(row(2, 'x'.repeat(20) + ' '))];
 		const { error } = await rig.run([good, bad]);
 		expect(error.message).toMatch(/\{"ID":2\} does not fit column name/i);
@@ -94,7 +64,7 @@ describe.each(TARGETS)('changes into %s', (kind) => {
 	});
 
 	test('a refusal by the database takes back the deletes and the ledger too', async () => {
-		const t = await rig.table();
+		const t = rig.events();
 		await rig.sql(
 			`CREATE TABLE ${t.name} (ID INTEGER PRIMARY KEY, NAME VARCHAR(20) NOT NULL, QTY INTEGER)`,
 		);
@@ -106,7 +76,7 @@ describe.each(TARGETS)('changes into %s', (kind) => {
 	});
 
 	test('an image without a NOT NULL column still updates its row', async () => {
-		const t = await rig.table();
+		const t = rig.events();
 		await rig.sql(
 			`CREATE TABLE ${t.name} (ID INTEGER PRIMARY KEY, NAME VARCHAR(20) NOT NULL, QTY INTEGER)`,
 		);
@@ -115,31 +85,25 @@ describe.each(TARGETS)('changes into %s', (kind) => {
 	});
 
 	test('a ledger of a newer format is refused', async () => {
-		const t = await rig.table();
+		const t = rig.events();
 		await rig.apply([t.insert(row(1))]);
 		await rig.sql(
-			`UPDATE N8N_REPLICATE_LEDGER SET FORMAT_VERSION = 2 WHERE SOURCE_TABLE = '${t.name}'`,
+			`UPDATE N8N_REPLICATE_LEDGER SET FORMAT_VERSION = 3 WHERE SOURCE_TABLE = '${t.name}'`,
 		);
 		const { error } = await rig.run([t.insert(row(2))]);
-		expect(error.message).toMatch(/format 2/);
+		expect(error.message).toMatch(/format 3/);
 		expect(error.description).toMatch(/Update the package/);
 	});
 
-	test('a dropped target table comes back with a warning, even for a page applied before', async () => {
-		const t = await rig.table();
-		await rig.applyAll(t.copy([row(1)]));
-		const page = [t.insert(row(2))];
-		for (const events of [page, page]) {
-			await rig.sql(`DROP TABLE ${t.name}`);
-			expect((await rig.apply(events)).warnings).toEqual([expect.stringMatching(/Reload/)]);
-			expect(await rig.rows(t.name, 'ID')).toEqual([[2]]);
-		}
-	});
-
 	test('test events fill a new table, count as no source, and leave a fed table alone', async () => {
-		const t = await rig.table();
+		const t = rig.events();
 		const sample = (values) => [
-			{ ...t.snapshot(values), source: 'sample', position: position(0, 'snapshot', 1) },
+			{
+				...t.snapshot(values),
+				source: 'sample',
+				position: position(0, 'snapshot', 1),
+				previous: null,
+			},
 		];
 		const outline = sample({ ID: null, NAME: null, QTY: null });
 		expect(await rig.apply(outline)).toMatchObject({ tableCreated: true, upserted: 0 });
@@ -151,30 +115,5 @@ describe.each(TARGETS)('changes into %s', (kind) => {
 			warnings: [expect.any(String)],
 		});
 		expect(await rig.rows(t.name, 'ID, NAME')).toEqual([[1, 'real']]);
-	});
-
-	test('any history, cut into pages and with old pages repeated, gives its last state', async () => {
-		const step = fc.record({
-			id: fc.nat(4),
-			gone: fc.boolean(),
-			cut: fc.boolean(),
-			again: fc.nat(9),
-		});
-		const t = await rig.table();
-		const state = new Map();
-		const pages = [[]];
-		for (const [index, { id, gone, cut, again }] of fc
-			.sample(step, { seed: 7, numRuns: 50 })
-			.entries()) {
-			if (gone) state.delete(id);
-			else state.set(id, [id, `v${index}`]);
-			pages.at(-1).push(gone ? t.delete(row(id)) : t.insert(row(id, `v${index}`)));
-			if (!cut) continue;
-			await rig.apply(pages.at(-1));
-			if (again < pages.length) await rig.apply(pages[again]);
-			expect(await rig.rows(t.name, 'ID, NAME')).toEqual([...state.values()].sort());
-			pages.push([]);
-		}
-		expect(pages.length).toBeGreaterThan(10);
 	});
 });

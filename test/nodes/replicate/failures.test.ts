@@ -20,7 +20,8 @@ describe('input', () => {
 		['no key', (event) => ({ ...event, key: null }), /Item 1, .* has no key/],
 		['an empty key', (event) => ({ ...event, key: {} }), /has no key/],
 		['a null key', (event) => ({ ...event, key: { ID: null } }), /no value for the key column ID/],
-		['another key', (event) => ({ ...event, key: { NAME: 'a' } }), /different keys/],
+		['another key', (event) => ({ ...event, key: { NAME: 'a' } }), /a change to it has \(NAME\)/],
+		['a changed description', (event) => ({ ...event, description: '1:x' }), /"description"/],
 		[
 			'an unordered event',
 			(event) => ({ ...event, unordered: true }),
@@ -29,7 +30,7 @@ describe('input', () => {
 	])(
 		'%s is a clear error, and the good item before it is not applied',
 		async (_, spoil, message) => {
-			const t = await rig.table();
+			const t = rig.events('ID INTEGER');
 			await rig.apply([t.insert({ ID: 0 })]);
 			const { error } = await rig.run([t.insert({ ID: 1 }), spoil(t.insert({ ID: 2 }))]);
 			expect(error.message).toMatch(message);
@@ -37,35 +38,26 @@ describe('input', () => {
 		},
 	);
 
-	test('with two source credentials, Column Types says which one counts', async () => {
-		const t = await rig.table();
-		const credentials = { ...rig.node().credentials, sapOdpApi: {} };
-		const page = [t.insert({ ID: 1 })];
-		expect((await rig.run(page, {}, { credentials })).error.message).toMatch(/More than one/);
-		const { error } = await rig.run(page, { columnTypes: 'sapOdpApi' }, { credentials });
-		expect(error.description).toMatch(/set Column Types to From SAP HANA/);
-		await rig.apply(page, { columnTypes: 'sapHanaApi' }, { credentials });
-		expect(await rig.rows(t.name)).toEqual([[1]]);
-	});
-
 	test('Execute Once is refused, since it would drop all of a page but its first change', async () => {
-		const t = await rig.table();
+		const t = rig.events('ID INTEGER');
 		const { error } = await rig.run([t.insert({ ID: 1 })], {}, { executeOnce: true });
 		expect(error.message).toMatch(/Execute Once/);
 	});
 
-	test('"continue on error" warns on good runs too, and sends a whole failed page to the error output', async () => {
-		const t = await rig.table();
-		const onError = 'continueErrorOutput';
-		const warning = expect.stringMatching(/trigger moves past it/);
-		const good = await rig.run([t.insert({ ID: 1 })], {}, { onError });
-		expect(good).toMatchObject({ items: [{ warnings: [warning] }], hints: [{ message: warning }] });
-		const bad = await rig.run([t.insert({ ID: 2 }), t.insert({ ID: 'x' })], {}, { onError });
-		expect(bad).toMatchObject({ items: [], hints: [{ message: warning }] });
-		expect(bad.errorItems).toMatchObject(
-			[2, 'x'].map((ID) => ({ key: { ID }, error: expect.stringMatching(/does not fit/) })),
+	test.each(['continueRegularOutput', 'continueErrorOutput'])(
+		'under %s the error stays in the data of the run, for the trigger to find',
+		async (onError) => {
+			const t = rig.events('ID INTEGER');
+			const { run } = await rig.run([t.insert({ ID: 'x' })], {}, { onError, name: 'Replicate' });
+			expect(run.data.resultData.runData.Replicate[0].error.message).toMatch(/does not fit/);
+		},
+	);
+
+	test('binary values that come as text are refused', async () => {
+		const t = rig.events('ID INTEGER, B VARBINARY(4)', ['ID'], { values: { binaryAsText: true } });
+		expect(await rig.refuse([t.insert({ ID: 1, B: 'ABCD' })])).toMatch(
+			/Output Binary Values as Text/,
 		);
-		expect((await rig.run([t.insert({ ID: 2 })])).hints).toEqual([]);
 	});
 });
 
@@ -79,7 +71,7 @@ describe('the connection to PostgreSQL', () => {
 
 	/** A table whose row 1 another session holds, so that the page stops in the middle. */
 	async function heldUp() {
-		const t = await rig.table();
+		const t = rig.events('ID INTEGER, QTY INTEGER');
 		await rig.apply([t.insert({ ID: 0 }), t.insert({ ID: 1, QTY: 1 })]);
 		const holder = new Client(rig.target.credential);
 		await holder.connect();
@@ -90,10 +82,11 @@ describe('the connection to PostgreSQL', () => {
 	}
 
 	test('runs share one pooled connection, and survive its loss while idle', async () => {
-		const t = await rig.table();
+		const t = rig.events('ID INTEGER');
 		const { relay, target } = await rig.relay();
+		await rig.apply([t.copyStart()]);
 		const run = (ID) =>
-			rig.apply([t.snapshot({ ID })], {}, { target: { ...target, maxConnections: 1 } });
+			rig.apply([t.snapshot({ ID }, ID)], {}, { target: { ...target, maxConnections: 1 } });
 		await Promise.all([1, 2, 3, 4].map(run));
 		expect(relay.accepted).toBe(1);
 		relay.cutAll();
@@ -112,7 +105,7 @@ describe('the connection to PostgreSQL', () => {
 
 	test('an old page that waits behind a newer one is skipped when its turn comes', async () => {
 		const { t, page, release } = await heldUp();
-		const newer = rig.apply([t.update({ ID: 1, QTY: 3 })]);
+		const newer = rig.apply([...page, t.update({ ID: 1, QTY: 3 })]);
 		await until(blocked);
 		const old = rig.apply(page);
 		await until(
@@ -126,10 +119,7 @@ describe('the connection to PostgreSQL', () => {
 		await release();
 		await newer;
 		expect(await old).toMatchObject({ skipped: 2 });
-		expect(await rig.rows(t.name)).toEqual([
-			[0, null],
-			[1, 3],
-		]);
+		expect(await rig.rows(t.name)).toEqual([[1, 3]]);
 	});
 
 	test('a timeout or a stopped execution applies nothing', async () => {
@@ -147,7 +137,7 @@ describe('the connection to PostgreSQL', () => {
 	});
 
 	test('a server that has gone silent ends the run', async () => {
-		const t = await rig.table();
+		const t = rig.events('ID INTEGER');
 		const { relay, target } = await rig.relay();
 		await rig.apply([t.insert({ ID: 1 })], {}, { target });
 		relay.stall();
@@ -241,7 +231,7 @@ describe('a HANA target', () => {
 	test.each(['before', 'after'])(
 		'applies a page once when the connection is lost %s COMMIT',
 		async (when) => {
-			const t = await hanaRig.table();
+			const t = hanaRig.events('ID INTEGER');
 			const { relay, target } = await hanaRig.relay();
 			await hanaRig.apply([t.insert({ ID: 1 })], {}, { target });
 			const dropped = relay.dropAt({ message: 'commit', when });

@@ -158,15 +158,6 @@ describe('behind the CDC Trigger, into PostgreSQL', () => {
 		expect(await rig.rows('open_orders')).toEqual(await sourceRows('OPEN_ORDERS'));
 	});
 
-	test('a trigger that gives binary values as text is refused', async () => {
-		const name = await cdc.table('ID INTEGER PRIMARY KEY, B VARBINARY(4)', [
-			[1, Buffer.from('ABCD')],
-		]);
-		const active = await mirror(rig, name, { options: { binaryAsText: true } });
-		const { error } = await active.waitFor(() => active.runs[0]);
-		expect(error.description).toMatch(/Output Binary Values as Text/);
-	});
-
 	test('the example mirrors ORDERS, and makes up for an outage of the target', async () => {
 		await hana.sql('CREATE COLUMN TABLE ORDERS (ID INTEGER PRIMARY KEY, AMOUNT DECIMAL(15,2))');
 		await hana.sql('INSERT INTO ORDERS VALUES (?, ?)', [
@@ -176,7 +167,7 @@ describe('behind the CDC Trigger, into PostgreSQL', () => {
 		const { relay, target } = await rig.relay();
 		const active = await activate({
 			workflow: example,
-			credentials: rig.node({}, { target }).credentials,
+			credentials: rig.node({}, { target, source: {} }).credentials,
 		});
 		try {
 			await until(() => active.events.some(({ op }) => op === 'copyEnd'));

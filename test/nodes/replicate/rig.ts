@@ -1,22 +1,29 @@
-import { eventsOf } from '../../fixtures/changeEvents';
+import { columnsOf, eventsOf } from '../../fixtures/changeEvents';
 import { runNode } from '../../fixtures/engine';
 import { createPostgres } from '../../fixtures/hana';
 import { startRelay } from '../../fixtures/network';
 
+/** The SQL targets, and every sink. A new one joins its list and gets a branch in `openTarget`. */
 export const TARGETS = ['postgres', 'hana'];
+export const SINKS = [...TARGETS];
 
 async function openTarget(hana, kind) {
 	if (kind === 'postgres') {
 		const { credential, sql, close } = await createPostgres();
 		const tables = `SELECT upper(tablename) AS "NAME" FROM pg_tables WHERE schemaname = 'public'`;
-		return { credentialType: 'sapHanaPostgresTargetApi', credential, sql, close, tables };
+		const comments = `SELECT col_description(attrelid, attnum) AS "C" FROM pg_attribute
+			WHERE attrelid = $1::regclass AND attnum > 0 ORDER BY attnum`;
+		return { credentialType: 'sapHanaPostgresTargetApi', credential, sql, close, tables, comments };
 	}
 	const credential = await hana.createUser();
 	const { sql } = await hana.connect(credential);
 	const tables = 'SELECT TABLE_NAME AS NAME FROM SYS.TABLES WHERE SCHEMA_NAME = CURRENT_SCHEMA';
-	return { credentialType: 'sapHanaTargetApi', credential, sql, tables };
+	const comments = `SELECT COMMENTS AS C FROM SYS.TABLE_COLUMNS
+		WHERE SCHEMA_NAME = CURRENT_SCHEMA AND TABLE_NAME = ? ORDER BY POSITION`;
+	return { credentialType: 'sapHanaTargetApi', credential, sql, tables, comments };
 }
 
+export const COLUMNS = 'ID INTEGER PRIMARY KEY, NAME NVARCHAR(20), QTY INTEGER';
 let tableCount = 0;
 
 /** A source on the stand-in and an empty target of one kind. Unquoted names work on both kinds. */
@@ -25,15 +32,24 @@ export function useRig(hana, kind) {
 	const rig = {
 		target: undefined,
 
-		/** Creates a source table, and gives its name and makers of its events. */
-		async table(columns = 'ID INTEGER PRIMARY KEY, NAME NVARCHAR(20), QTY INTEGER', key = ['ID']) {
+		/** Gives a new table's name and makers of its events. The source does not hold it. */
+		events(columns = COLUMNS, key = ['ID'], described = {}) {
 			const name = `T${++tableCount}`;
-			await hana.sql(`CREATE COLUMN TABLE ${name} (${columns})`);
-			return { name, ...eventsOf(hana.schema, name, key) };
+			return {
+				name,
+				...eventsOf(hana.schema, name, { columns: columnsOf(columns), key, ...described }),
+			};
 		},
 
-		/** `target` and `source` change the credentials; `source: null` leaves it out. */
-		node(parameters = {}, { target = {}, source = {}, ...more } = {}) {
+		/** The same, for a table that is created in the source too. */
+		async table(columns = COLUMNS, key = ['ID']) {
+			const table = rig.events(columns, key);
+			await hana.sql(`CREATE COLUMN TABLE ${table.name} (${columns})`);
+			return table;
+		},
+
+		/** `target` and `source` change the credentials; Apply Changes gets no source credential unless asked. */
+		node(parameters = {}, { target = {}, source = parameters.operation && {}, ...more } = {}) {
 			const credentials = {
 				[rig.target.credentialType]: { ...rig.target.credential, ...target },
 				...(source && { sapHanaApi: { ...hana.credential, ...source } }),
@@ -59,6 +75,13 @@ export function useRig(hana, kind) {
 			return items[0];
 		},
 
+		/** A run that must fail. Gives its error's message and hint. */
+		async refuse(...args) {
+			const { error } = await rig.run(...args);
+			if (!error) throw new Error('The run succeeded');
+			return `${error.message} ${error.description}`;
+		},
+
 		async applyAll(runs, parameters?) {
 			let last;
 			for (const run of runs) last = await rig.apply(run, parameters);
@@ -72,6 +95,8 @@ export function useRig(hana, kind) {
 			return (await rig.sql(`SELECT ${columns} FROM ${table} ORDER BY 1`)).map(Object.values);
 		},
 
+		comments: async (table) => (await rig.sql(rig.target.comments, [table])).map(({ C }) => C),
+
 		tables: async () => (await rig.sql(rig.target.tables)).map(({ NAME }) => NAME),
 	};
 	beforeAll(async () => void (rig.target = await openTarget(hana, kind)));
@@ -83,3 +108,5 @@ export function useRig(hana, kind) {
 export const row = (ID, NAME = `n${ID}`, QTY = ID) => ({ ID, NAME, QTY });
 
 export const entries = (...values) => ({ values });
+
+export const COPY_NEEDED = /^A new full copy is needed of /;

@@ -1,7 +1,8 @@
-import { eventsOf } from '../../fixtures/changeEvents';
+import { systemOf } from '../../../core/pipeline/schema';
+import { columnsOf } from '../../fixtures/changeEvents';
 import { runNode } from '../../fixtures/engine';
 import { useHana } from '../../fixtures/hana';
-import { entries, TARGETS, useRig } from './rig';
+import { COPY_NEEDED, entries, TARGETS, useRig } from './rig';
 
 const hana = useHana();
 
@@ -55,7 +56,7 @@ describe('types on PostgreSQL', () => {
 		).map(({ t }) => t);
 
 	test('every type gets its exact counterpart and keeps its value', async () => {
-		const t = await rig.table(ALL_COLUMNS);
+		const t = rig.events(ALL_COLUMNS);
 		expect(await rig.apply(ALL_ROWS.map(t.insert))).toMatchObject({
 			timestampsCut: 0,
 			charactersReplaced: 0,
@@ -68,7 +69,7 @@ describe('types on PostgreSQL', () => {
 	});
 
 	test('the seventh digit is cut, not rounded, a NUL is replaced, and both are counted', async () => {
-		const t = await rig.table('ID INTEGER PRIMARY KEY, TS TIMESTAMP, NOTE NVARCHAR(4)');
+		const t = rig.events('ID INTEGER PRIMARY KEY, TS TIMESTAMP, NOTE NVARCHAR(4)');
 		const report = await rig.apply([
 			t.insert({ ID: 1, TS: '9999-12-31T23:59:59.9999999Z', NOTE: 'a\0b\0' }),
 		]);
@@ -79,7 +80,7 @@ describe('types on PostgreSQL', () => {
 	});
 
 	test('keys that differ only in a seventh digit, a NUL or an empty date stay apart', async () => {
-		const t = await rig.table('TS TIMESTAMP, K NVARCHAR(2), D DATE, PRIMARY KEY (TS, K, D)', [
+		const t = rig.events('TS TIMESTAMP, K NVARCHAR(2), D DATE, PRIMARY KEY (TS, K, D)', [
 			'TS',
 			'K',
 			'D',
@@ -97,12 +98,15 @@ describe('types on PostgreSQL', () => {
 		await rig.apply([t.delete(base)]);
 		expect(await rig.rows(t.name, 'count(*)::int')).toEqual([[5]]);
 		const options = { typeOverrides: entries({ column: 'TS', type: 'timestamp' }) };
-		const { error } = await rig.run([t.insert(base)], { targetSchema: 'cut', options });
+		const { error } = await rig.run([t.copyStart(), t.snapshot(base)], {
+			targetSchema: 'cut',
+			options,
+		});
 		expect(error.message).toMatch(/more digits than timestamp holds/);
 	});
 
 	test('overrides convert values, and what PostgreSQL would round is refused', async () => {
-		const t = await rig.table(
+		const t = rig.events(
 			'ID INTEGER PRIMARY KEY, DATS NVARCHAR(8), NET DECIMAL(15,4), TS TIMESTAMP, G NVARCHAR(32)',
 		);
 		const types = { dats: ' DATE ', NET: 'Numeric (9, 2)', TS: 'timestamptz', G: 'uuid' };
@@ -131,7 +135,7 @@ describe('types on PostgreSQL', () => {
 	});
 
 	test('an existing table may use domains, enums and identities', async () => {
-		const t = await rig.table();
+		const t = rig.events();
 		await rig.sql(`CREATE DOMAIN amount AS numeric(12,1); CREATE TYPE "Mood" AS ENUM ('ok');
 			CREATE TABLE ${t.name} (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, "Name" "Mood", qty amount, own int DEFAULT 3)`);
 		expect(await rig.apply([t.insert({ ID: 5, NAME: 'ok', QTY: 2 })])).toMatchObject({
@@ -140,8 +144,8 @@ describe('types on PostgreSQL', () => {
 		expect(await rig.rows(t.name)).toEqual([[5, 'ok', '2.0', 3]]);
 	});
 
-	test('types are inferred only on request, and hold what later pages bring', async () => {
-		const t = eventsOf('ELSEWHERE', 'GUESSED');
+	test('columns that nodes in between add get types that hold what later pages bring', async () => {
+		const t = rig.events('ID BIGINT');
 		const page = [
 			t.insert({
 				ID: 1,
@@ -153,15 +157,10 @@ describe('types on PostgreSQL', () => {
 				NIL: null,
 			}),
 		];
-		expect((await rig.run(page, {}, { source: null })).error.description).toMatch(
-			/Infer From the Values/,
-		);
-		expect((await rig.run(page)).error.message).toMatch(/no table ELSEWHERE.GUESSED/);
 		const later = [t.insert({ ID: '9223372036854775807', N: 0.125, NIL: 4 })];
-		for (const run of [page, later])
-			await rig.apply(run, { columnTypes: 'infer' }, { source: null });
-		expect(await typesOf('guessed')).toEqual([
-			'numeric',
+		await rig.applyAll([page, later]);
+		expect(await typesOf(t.name)).toEqual([
+			'bigint',
 			'numeric',
 			'text',
 			'date',
@@ -169,14 +168,14 @@ describe('types on PostgreSQL', () => {
 			'boolean',
 			'text',
 		]);
-		expect(await rig.rows('guessed', 'id, n, code, nil')).toEqual([
+		expect(await rig.rows(t.name, 'id, n, code, nil')).toEqual([
 			['1', '2', '007', null],
 			['9223372036854775807', '0.125', null, '4'],
 		]);
 	});
 
 	test('names keep their case on request, in a schema made for them', async () => {
-		const t = await rig.table('ID INTEGER PRIMARY KEY, "a" INTEGER, "A" INTEGER');
+		const t = rig.events('ID INTEGER PRIMARY KEY, "a" INTEGER, "A" INTEGER');
 		const page = [t.insert({ ID: 1, a: 2, A: 3 })];
 		expect((await rig.run(page)).error.message).toMatch(/Both a and A .* column a/);
 		await rig.apply(page, { targetSchema: ' My "DW" ', options: { nameCase: 'keep' } });
@@ -185,7 +184,7 @@ describe('types on PostgreSQL', () => {
 
 	test('a name that PostgreSQL would cut is refused', async () => {
 		const long = 'Ä'.repeat(32);
-		const t = await rig.table(`ID INTEGER PRIMARY KEY, "${long}" INTEGER`);
+		const t = rig.events(`ID INTEGER PRIMARY KEY, "${long}" INTEGER`);
 		const { error } = await rig.run([t.insert({ ID: 1, [long]: 2 })]);
 		expect(error.message).toMatch(/63 bytes/);
 		expect(error.description).toMatch(/Column Renames/);
@@ -218,6 +217,7 @@ describe('types on SAP HANA', () => {
 
 	test('the source table itself and a read-only credential are refused', async () => {
 		const t = await rig.table();
+		t.alter({ system: systemOf(hana.credential.host, hana.credential.port, undefined) });
 		const page = [t.insert({ ID: 1 })];
 		expect((await rig.run(page, {}, { target: hana.credential })).error.message).toMatch(
 			/that table itself/,
@@ -233,14 +233,14 @@ describe.each(TARGETS)('tables on %s', (kind) => {
 	const cased = (name) => (kind === 'hana' ? name : name.toLowerCase());
 
 	test('a new column is added once by concurrent pages, and a wider one is widened', async () => {
-		const t = await rig.table('ID INTEGER PRIMARY KEY, NAME NVARCHAR(2)');
+		const t = rig.events('ID INTEGER PRIMARY KEY, NAME NVARCHAR(2)');
 		await rig.apply([t.copyStart(), t.snapshot({ ID: 1, NAME: 'a' })]);
-		await hana.sql(`ALTER TABLE ${t.name} ADD (NET DECIMAL(5,2))`);
+		t.alter({ columns: columnsOf('ID INTEGER, NAME NVARCHAR(2), NET DECIMAL(5,2)') });
 		const reports = await Promise.all(
 			[2, 3, 4].map((ID) => rig.apply([t.snapshot({ ID, NET: 1.25 }, ID)])),
 		);
 		expect(reports.flatMap((report) => report.columnsAdded)).toEqual([cased('NET')]);
-		await hana.sql(`ALTER TABLE ${t.name} ALTER (NAME NVARCHAR(9))`);
+		t.alter({ columns: columnsOf('ID INTEGER, NAME NVARCHAR(9), NET DECIMAL(5,2)') });
 		const report = await rig.apply([t.snapshot({ ID: 2, NAME: 'much more' })]);
 		expect(report.columnsWidened).toEqual([cased('NAME')]);
 		expect((await rig.rows(t.name)).slice(0, 2)).toEqual([
@@ -250,34 +250,74 @@ describe.each(TARGETS)('tables on %s', (kind) => {
 	});
 
 	test('a key column is widened in the middle of a copy', async () => {
-		const t = await rig.table('ID NVARCHAR(1) PRIMARY KEY');
+		const t = rig.events('ID NVARCHAR(1) PRIMARY KEY');
 		await rig.apply([t.insert({ ID: 'z' }), t.copyStart(), t.snapshot({ ID: 'a' })]);
-		await hana.sql(`ALTER TABLE ${t.name} ALTER (ID NVARCHAR(3))`);
+		t.alter({ columns: columnsOf('ID NVARCHAR(3)') });
 		await rig.applyAll([[t.snapshot({ ID: 'abc' })], [t.copyEnd()]]);
 		expect(await rig.rows(t.name)).toEqual([['a'], ['abc']]);
 	});
 
-	test('a change logged before its column or table was dropped is still applied', async () => {
-		const t = await rig.table();
-		await rig.apply([t.insert({ ID: 1, NAME: 'a', DROPPED: 'x' })]);
-		await hana.sql(`DROP TABLE ${t.name}`);
-		await rig.apply([t.insert({ ID: 2, NAME: 'b', DROPPED: 'y' })]);
-		expect(await rig.rows(t.name)).toEqual([
-			[1, 'a', 'x'],
-			[2, 'b', 'y'],
-		]);
+	test('labels become comments, and leave those of the user alone', async () => {
+		const t = rig.events();
+		await rig.apply([t.insert({ ID: 1 })]);
+		await rig.sql(`COMMENT ON COLUMN ${t.name}.QTY IS 'mine'`);
+		const columns = columnsOf('ID INTEGER, NAME NVARCHAR(20), QTY INTEGER, NET INTEGER');
+		t.alter({ columns: columns.map((it) => ({ ...it, label: `${it.name}'s \ ü` })) });
+		await rig.apply([t.insert({ ID: 2 })]);
+		expect(await rig.comments(t.name)).toEqual(["ID's \ ü", "NAME's \ ü", 'mine', "NET's \ ü"]);
 	});
 
+	test('the empty date in a key, 24:00:00 and an impossible SAP date stop nothing', async () => {
+		const t = rig.events('D DATE, TS TIMESTAMP, DATS NVARCHAR(8), TIMS NVARCHAR(6), T TIME', [
+			'D',
+			'TS',
+		]);
+		const options = {
+			typeOverrides: entries({ column: 'DATS', type: 'date' }, { column: 'TIMS', type: 'time' }),
+		};
+		const empty = { D: null, TS: null, DATS: '20260231', TIMS: '240000', T: '24:00:00' };
+		const first = { D: '0001-01-01', TS: null, DATS: '20260228', TIMS: '999999' };
+		const report = await rig.apply(
+			[t.copyStart(), t.snapshot(empty), t.snapshot(first), t.copyEnd()],
+			{ options },
+		);
+		expect(report).toMatchObject({ upserted: 2, invalidDates: 2, deletedAfterCopy: 0 });
+		const columns = 'D, CAST(DATS AS VARCHAR(10)) AS A, TIMS, T';
+		expect((await rig.rows(t.name, columns)).map((values) => values.slice(1))).toEqual([
+			[null, '24:00:00', '24:00:00'],
+			['2026-02-28', null, null],
+		]);
+		await rig.apply([t.delete(empty)], { options });
+		expect(await rig.rows(t.name, 'CAST(DATS AS VARCHAR(10)) AS A')).toEqual([['2026-02-28']]);
+	});
+
+	test.each([
+		['NVARCHAR(8)', '20260301', 'DATE', '2026-03-01'],
+		['NVARCHAR(2)', 'ab', 'INTEGER', 1000],
+		['DATE', '2026-03-01', 'INTEGER', 1000],
+	])(
+		'%s that comes back as another type is set aside by the advice, then copied',
+		async (type, old, newType, value) => {
+			const t = rig.events(`ID INTEGER, V ${type}`);
+			await rig.apply([t.insert({ ID: 1, V: old })]);
+			t.alter({ columns: columnsOf(`ID INTEGER, V ${newType}`) });
+			const page = [t.insert({ ID: 2, V: value })];
+			await rig.sql(/Set it aside \((.*)\), and/.exec(await rig.refuse(page))[1]);
+			expect(await rig.refuse(page)).toMatch(COPY_NEEDED);
+			await rig.applyAll(t.copy([{ ID: 1, V: value }]));
+			const columns = `CAST(V AS VARCHAR(10)) AS A, CAST("${cased('V')}_old" AS VARCHAR(10)) AS B`;
+			expect(await rig.rows(t.name, columns)).toEqual([[String(value), old]]);
+		},
+	);
+
 	test("a narrower column of someone else's table is refused, with an ALTER that works", async () => {
-		const t = await rig.table();
+		const t = rig.events();
 		await rig.sql(`CREATE TABLE ${t.name} (ID INTEGER PRIMARY KEY, NAME VARCHAR(5), QTY SMALLINT)`);
 		const page = [t.insert({ ID: 1, NAME: 'a', QTY: 1 })];
 		const { error } = await rig.run(page);
-		expect(error.message).toMatch(
-			/Column name .*\(5\), which is narrower than the n?varchar\(20\)/i,
-		);
-		await rig.sql(/\((ALTER .*)\), or leave/.exec(error.description)[1]);
-		expect((await rig.run(page)).error.message).toMatch(/Column qty .* narrower/i);
+		expect(error.message).toMatch(/Column name .*\(5\), which does not hold the n?varchar\(20\)/i);
+		await rig.sql(/\((ALTER .*)\)\. If/.exec(error.description)[1]);
+		expect((await rig.run(page)).error.message).toMatch(/Column qty .* does not hold/i);
 		const options = { typeOverrides: entries({ table: t.name, column: 'QTY', type: 'smallint' }) };
 		await rig.apply(page, { options });
 		expect((await rig.run([t.update({ ID: 1, QTY: 40_000 })], { options })).error.message).toMatch(
@@ -286,19 +326,21 @@ describe.each(TARGETS)('tables on %s', (kind) => {
 		expect(await rig.rows(t.name)).toEqual([[1, 'a', 1]]);
 	});
 
-	test('a column of its own table is never changed to a type that holds less', async () => {
-		const t = await rig.table('ID INTEGER PRIMARY KEY, NET DECIMAL(9,2)');
+	test('a decimal that trades whole digits for places gets a type that holds both', async () => {
+		const t = rig.events('ID INTEGER, NET DECIMAL(9,2)');
 		await rig.apply([t.insert({ ID: 1, NET: 1234567.25 })]);
-		await hana.sql(`DROP TABLE ${t.name}`);
-		await hana.sql(`CREATE COLUMN TABLE ${t.name} (ID INTEGER PRIMARY KEY, NET DECIMAL(9,4))`);
-		expect((await rig.run([t.insert({ ID: 2, NET: 0.0001 })])).error.message).toMatch(/narrower/);
-		expect(await rig.rows(t.name)).toEqual([[1, '1234567.25']]);
+		t.alter({ columns: columnsOf('ID INTEGER, NET DECIMAL(9,4)') });
+		await rig.apply([t.insert({ ID: 2, NET: 0.0001 })]);
+		expect(await rig.rows(t.name)).toEqual([
+			[1, '1234567.2500'],
+			[2, '0.0001'],
+		]);
 	});
 
 	test.each(['ID INTEGER', 'ID INTEGER, QTY INTEGER PRIMARY KEY'])(
 		'the table (%s) is refused for its key',
 		async (columns) => {
-			const t = await rig.table();
+			const t = rig.events();
 			await rig.sql(`CREATE TABLE ${t.name} (${columns})`);
 			expect((await rig.run([t.insert({ ID: 1 })])).error.message).toMatch(
 				/but the changes have the key \("id"\)/i,
@@ -307,7 +349,7 @@ describe.each(TARGETS)('tables on %s', (kind) => {
 	);
 
 	test('renames and left-out columns match names as typed, and odd names stay text', async () => {
-		const t = await rig.table(
+		const t = rig.events(
 			'ID INTEGER PRIMARY KEY, NAME NVARCHAR(9), SECRET INTEGER, "__proto__" INTEGER, "/BIC/""?$1" INTEGER',
 		);
 		const options = {
@@ -339,7 +381,7 @@ describe.each(TARGETS)('tables on %s', (kind) => {
 		[{ columnRenames: entries({ column: 'NAME' }) }, /Column Renames is not complete/],
 		[{ typeOverrides: entries({ column: 'NAME', type: 'integer default 1' }) }, /is not a .* type/],
 	])('the options %j are refused', async (options, message) => {
-		const t = await rig.table();
+		const t = rig.events();
 		expect((await rig.run([t.insert({ ID: 1, NAME: 'a' })], { options })).error.message).toMatch(
 			message,
 		);
@@ -347,7 +389,7 @@ describe.each(TARGETS)('tables on %s', (kind) => {
 	});
 
 	test('a text key cannot be overridden with a type in which two keys become one', async () => {
-		const t = await rig.table('ID NVARCHAR(3) PRIMARY KEY');
+		const t = rig.events('ID NVARCHAR(3) PRIMARY KEY');
 		const options = { typeOverrides: entries({ column: 'ID', type: 'integer' }) };
 		const { error } = await rig.run([t.insert({ ID: '007' })], { options });
 		expect(error.message).toMatch(/two keys could become one/);

@@ -7,7 +7,7 @@ import { escapeKey, unescapeKey } from '../../../core/replicate/sql/postgres/tex
 import { parseType } from '../../../core/sql/type';
 import { eventsOf } from '../../fixtures/changeEvents';
 
-const t = eventsOf('S', 'T', ['A', 'B']);
+const t = eventsOf('S', 'T', { key: ['A', 'B'] });
 
 test('net changes have the effect of the events that they come from', () => {
 	const values = fc.record(
@@ -41,6 +41,9 @@ test.each([
 	[{ table: '' }, /no "table"/],
 	[{ source: undefined }, /no "source"/],
 	[{ position: 12 }, /"position"/],
+	[{ previous: undefined }, /"previous"/],
+	[{ partitionEnds: ['1'] }, /"partitionEnds"/],
+	[{ description: undefined }, /no "description"/],
 	[{ op: 'copyEnd' }, /do not belong together/],
 	[{ after: [] }, /no row in "after"/],
 	[{ timestamp: 'soon' }, /"timestamp"/],
@@ -88,6 +91,8 @@ test.each([
 	['TIMESTAMP', 'DATE', true],
 	['INTEGER', 'NVARCHAR(1)', false],
 	['BOOLEAN', 'TIME', false],
+	['NVARCHAR(8)', 'DATE', false],
+	['NVARCHAR(10)', 'DATE', true],
 ])('%s holds %s: %s', (column, value, expected) => {
 	expect(holds(parseType(column), parseType(value))).toBe(expected);
 });

@@ -1,6 +1,7 @@
 import type { SqlType } from '../../../driver/session';
-import { literal, MAX_NAME_LENGTH } from '../../../sql/identifier';
+import { literal, MAX_NAME_LENGTH, quote } from '../../../sql/identifier';
 import { parseType, typeSql } from '../../../sql/type';
+import { emptyDateOf } from '../../../values/moment';
 import { valueReader } from '../../../values/read';
 import { valueWriter } from '../../../values/write';
 import { definitionOf } from '../ddl';
@@ -12,6 +13,7 @@ const ON_PREMISE_TEXT = ['ALPHANUM', 'SHORTTEXT'];
 export const columnType = (like: SqlType): ColumnType => ({ sql: typeSql(like), like });
 
 export const hanaDialect: Dialect = {
+	quote,
 	ownName: (name) => name.toUpperCase(),
 	maxNameBytes: MAX_NAME_LENGTH,
 	parameter: () => '?',
@@ -21,10 +23,22 @@ export const hanaDialect: Dialect = {
 		return columnType(parseType(typeSql(type)));
 	},
 	parseType: (text) => columnType(parseType(text)),
-	codec: ({ type }) => ({ encode: valueWriter(type.like), decode: valueReader(type.like) }),
+	codec({ type }, isKey) {
+		const write = valueWriter(type.like);
+		// The empty date is null in items, and a key needs it as a value.
+		const forNull = (isKey ? emptyDateOf(type.like) : null) ?? null;
+		return { encode: (value) => write(value) ?? forNull, decode: valueReader(type.like) };
+	},
 	createSql: (table, definitions, comment) => [
 		`CREATE COLUMN TABLE ${table} ${definitions} COMMENT ${literal(comment)}`,
 	],
-	addSql: (table, column) => `ALTER TABLE ${table} ADD (${definitionOf(column)})`,
-	retypeSql: (table, column) => `ALTER TABLE ${table} ALTER (${definitionOf(column)})`,
+	addSql: (table, column) => `ALTER TABLE ${table} ADD (${definitionOf(column, quote)})`,
+	retypeSql: (table, column) => `ALTER TABLE ${table} ALTER (${definitionOf(column, quote)})`,
+	renameSql: (table, column, newName) =>
+		`RENAME COLUMN ${table}.${quote(column)} TO ${quote(newName)}`,
+	commentSql: (table, columns) =>
+		columns.map(
+			({ name, comment = '' }) =>
+				`COMMENT ON COLUMN ${table}.${quote(name)} IS ${literal(comment)}`,
+		),
 };

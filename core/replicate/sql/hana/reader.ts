@@ -1,14 +1,13 @@
 import type { TableName } from '../../../catalog/table';
 import type { ResultColumn, Session, SqlRow } from '../../../driver/session';
 import { whereAll } from '../../../sql/condition';
-import { qualify } from '../../../sql/identifier';
+import { columnList, qualify } from '../../../sql/identifier';
 import { afterKey } from '../../../sql/keyset';
 import { valueReader } from '../../../values/read';
-import { columnList } from '../ddl';
 import type { KeyedReader } from '../target';
 
-/** Every lookup has this many keys, so that one prepared statement serves them all. */
-const KEYS_PER_LOOKUP = 250;
+/** Every lookup has one of these numbers of keys, so that two prepared statements serve them all. */
+const [FEW_KEYS, MANY_KEYS] = [8, 250];
 
 /** Reads the rows of a HANA table that meet the conditions: the source's, or a HANA target's. */
 export class HanaReader implements KeyedReader {
@@ -27,19 +26,17 @@ export class HanaReader implements KeyedReader {
 	}
 
 	async lookup(keys: SqlRow[]): Promise<Array<SqlRow | undefined>> {
+		const size = keys.length > FEW_KEYS ? MANY_KEYS : FEW_KEYS;
 		const tuple = (items: string) => (this.key.length > 1 ? `(${items})` : items);
 		const marks = tuple(this.key.map(() => '?').join(', '));
-		const list = new Array<string>(KEYS_PER_LOOKUP).fill(marks).join(', ');
+		const list = new Array<string>(size).fill(marks).join(', ');
 		const sql = `${tuple(columnList(this.key))} IN (${list})`;
 		// HANA gives a key back in its own spelling, such as a decimal padded with zeros.
 		const readers = this.key.map(({ type }) => valueReader(type));
 		const identity = (row: SqlRow) => JSON.stringify(readers.map((read, at) => read(row[at])));
 		const found = new Map<string, SqlRow>();
-		for (let start = 0; start < keys.length; start += KEYS_PER_LOOKUP) {
-			const padded = Array.from(
-				{ length: KEYS_PER_LOOKUP },
-				(_, at) => keys[start + at] ?? keys[start],
-			);
+		for (let start = 0; start < keys.length; start += size) {
+			const padded = Array.from({ length: size }, (_, at) => keys[start + at] ?? keys[start]);
 			for (const row of await this.select({ sql, values: padded.flat() })) {
 				found.set(identity(row), row);
 			}

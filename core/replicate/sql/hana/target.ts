@@ -3,11 +3,17 @@ import { resolveSchema } from '../../../catalog/schema';
 import type { TableColumn } from '../../../catalog/table';
 import { HanaCode, hasCode } from '../../../driver/error';
 import type { Session, SqlRow } from '../../../driver/session';
-import { InputError } from '../../../errors';
+import { Failure, InputError, messageOf } from '../../../errors';
 import { retry } from '../../../retry';
 import { sendRows } from '../../../write/bulk';
 import type { Action } from '../../../write/statement';
-import type { KeyedReader, Target, TargetColumn, TargetTable } from '../target';
+import {
+	UNIQUE_INDEX_HINT,
+	type KeyedReader,
+	type SqlTarget,
+	type TargetColumn,
+	type TargetTable,
+} from '../target';
 import { columnType, hanaDialect } from './dialect';
 import { HanaReader } from './reader';
 
@@ -27,7 +33,12 @@ const inCatalog = ({ name, type }: TargetColumn): TableColumn => ({
 	nullable: true,
 });
 
-export class HanaTarget implements Target {
+function explain(error: unknown): never {
+	if (!hasCode(error, HanaCode.uniqueViolated)) throw error;
+	throw new Failure(messageOf(error), { hint: UNIQUE_INDEX_HINT, cause: error });
+}
+
+export class HanaTarget implements SqlTarget {
 	readonly dialect = hanaDialect;
 
 	private constructor(
@@ -48,7 +59,11 @@ export class HanaTarget implements Target {
 				'Choose another Target Schema, or another name under Table Renames.',
 			);
 		}
-		const columns = table.columns.map(({ name, type }) => ({ name, type: columnType(type) }));
+		const columns = table.columns.map(({ name, type, comment }) => ({
+			name,
+			type: columnType(type),
+			comment,
+		}));
 		const key = table.primaryKey.flatMap((name) => columns.filter((it) => it.name === name));
 		return { name: table.name, columns, key };
 	}
@@ -84,9 +99,11 @@ export class HanaTarget implements Target {
 		return (await this.session.execute(sql, values)).rowsAffected;
 	}
 
-	reader({ name, key }: TargetTable, columns: TargetColumn[]): KeyedReader {
+	reader({ name, key }: TargetTable, columns: TargetColumn[], condition?: string): KeyedReader {
 		const table = { schema: this.schema, name };
-		return new HanaReader(this.session, table, key.map(inCatalog), columns.map(inCatalog));
+		return new HanaReader(this.session, table, key.map(inCatalog), columns.map(inCatalog), [
+			condition,
+		]);
 	}
 
 	async upsert(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void> {
@@ -115,7 +132,9 @@ export class HanaTarget implements Target {
 			keys,
 		};
 		for (let start = 0; start < rows.length; start += ROWS_PER_BATCH) {
-			await sendRows(this.session, action, target, rows.slice(start, start + ROWS_PER_BATCH));
+			await sendRows(this.session, action, target, rows.slice(start, start + ROWS_PER_BATCH)).catch(
+				explain,
+			);
 		}
 	}
 }

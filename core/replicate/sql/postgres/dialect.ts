@@ -1,10 +1,13 @@
-import { literal, quote } from '../../../sql/identifier';
+import { escapeLiteral } from 'pg';
+
+import { quote } from '../../../sql/identifier';
 import { definitionOf } from '../ddl';
 import type { Dialect } from '../target';
 import { parseType, typeFor } from './types';
 import { codec } from './values';
 
 export const postgresDialect: Dialect = {
+	quote,
 	ownName: (name) => name,
 	maxNameBytes: 63,
 	parameter: (number) => `$${number}`,
@@ -13,9 +16,16 @@ export const postgresDialect: Dialect = {
 	codec,
 	createSql: (table, definitions, comment) => [
 		`CREATE TABLE ${table} ${definitions}`,
-		`COMMENT ON TABLE ${table} IS ${literal(comment)}`,
+		`COMMENT ON TABLE ${table} IS ${escapeLiteral(comment)}`,
 	],
-	addSql: (table, column) => `ALTER TABLE ${table} ADD COLUMN ${definitionOf(column)}`,
+	addSql: (table, column) => `ALTER TABLE ${table} ADD COLUMN ${definitionOf(column, quote)}`,
 	retypeSql: (table, { name, type }) =>
 		`ALTER TABLE ${table} ALTER COLUMN ${quote(name)} TYPE ${type.sql}`,
+	renameSql: (table, column, newName) =>
+		`ALTER TABLE ${table} RENAME COLUMN ${quote(column)} TO ${quote(newName)}`,
+	commentSql: (table, columns) =>
+		columns.map(
+			({ name, comment = '' }) =>
+				`COMMENT ON COLUMN ${table}.${quote(name)} IS ${escapeLiteral(comment)}`,
+		),
 };

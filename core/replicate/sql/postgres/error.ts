@@ -1,11 +1,13 @@
 import { DatabaseError } from 'pg';
 
 import { Failure, messageOf } from '../../../errors';
+import { UNIQUE_INDEX_HINT } from '../target';
 
 /** SQLSTATEs of lost connections, restarts, deadlocks and too many connections. */
 const TEMPORARY = /^(08...|57P0[1-3]|25P03|40001|40P01|53300)$/;
 
 const HINTS = new Map([
+	['23505', UNIQUE_INDEX_HINT],
 	['28P01', 'Check the user and password in the credential.'],
 	['28000', "Check the user and the TLS setting in the credential, and the server's pg_hba.conf."],
 	['3D000', 'Check the database name in the credential. Replicate does not create databases.'],

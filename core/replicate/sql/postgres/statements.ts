@@ -1,5 +1,5 @@
-import { quote } from '../../../sql/identifier';
-import { columnList } from '../ddl';
+import { whereAll } from '../../../sql/condition';
+import { columnList, quote } from '../../../sql/identifier';
 import type { TargetColumn, TargetTable } from '../target';
 import { castOf } from './types';
 
@@ -41,16 +41,17 @@ export class BulkStatements {
 	 * Gives each key's number, from 1, before its row. OFFSET 0 keeps this an index lookup per key:
 	 * a table that a copy is filling has no statistics yet, and would be scanned for every page.
 	 */
-	lookup(): string {
-		const row = `SELECT ${columnList(this.all, 't.')} FROM ${this.sql} t WHERE ${this.sameKey()} OFFSET 0`;
+	lookup(condition?: string): string {
+		const rows = `SELECT ${columnList(this.all)} FROM ${this.sql}${whereAll([condition])}`;
+		const row = `SELECT t.* FROM (${rows}) t WHERE ${this.sameKey()} OFFSET 0`;
 		return `SELECT v.n, r.* FROM ${rowsOf(this.table.key, true)}, LATERAL (${row}) r`;
 	}
 
 	/** Takes single values, those of the key to go on from, if `resume` is set. */
-	scan(resume: boolean, limit: number): string {
+	scan(resume: boolean, limit: number, condition?: string): string {
 		const key = columnList(this.table.key);
 		const marks = this.table.key.map(({ type }, index) => `$${index + 1}::${castOf(type)}`);
-		const where = resume ? ` WHERE (${key}) > (${marks.join(', ')})` : '';
+		const where = whereAll([condition, resume ? `(${key}) > (${marks.join(', ')})` : undefined]);
 		return `SELECT ${columnList(this.all)} FROM ${this.sql}${where} ORDER BY ${key} LIMIT ${limit}`;
 	}
 

@@ -2,7 +2,7 @@ import type { SqlRow } from '../../../driver/session';
 import { Failure } from '../../../errors';
 import { bareName, matchName, quote } from '../../../sql/identifier';
 import { checkName, tableSql } from '../ddl';
-import type { KeyedReader, Target, TargetColumn, TargetTable } from '../target';
+import type { KeyedReader, SqlTarget, TargetColumn, TargetTable } from '../target';
 import type { PostgresConnection } from './connection';
 import { postgresDialect } from './dialect';
 import { BulkStatements } from './statements';
@@ -18,14 +18,14 @@ const TABLES = `pg_class c JOIN pg_namespace s ON s.oid = c.relnamespace
 const COLUMNS = `SELECT c.relname, a.attname,
 	CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod) ELSE format_type(t.oid, a.atttypmod) END,
 	(a.attnotnull OR t.typnotnull) AND NOT a.atthasdef AND a.attidentity = '',
-	array_position(k.conkey, a.attnum)
+	array_position(k.conkey, a.attnum), col_description(c.oid, a.attnum)
 	FROM ${TABLES} AND (c.relname = $2 OR lower(c.relname::text COLLATE "default") = lower($2))
 	JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 	JOIN pg_type t ON t.oid = a.atttypid
 	LEFT JOIN pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p'
 	ORDER BY a.attnum`;
 
-export class PostgresTarget implements Target {
+export class PostgresTarget implements SqlTarget {
 	readonly dialect = postgresDialect;
 
 	private constructor(
@@ -59,11 +59,12 @@ export class PostgresTarget implements Target {
 		const name = matchName(typed, [...new Set(found.map(([table]) => String(table)))]);
 		if (name === undefined) return undefined;
 		const table: TargetTable = { name, columns: [], key: [] };
-		for (const [, column, type, required, inKey] of found.filter(([it]) => it === name)) {
+		for (const [, column, type, required, inKey, comment] of found.filter(([it]) => it === name)) {
 			const entry = {
 				name: String(column),
 				type: typeInCatalog(String(type)),
 				required: required === 't',
+				comment: (comment as string | null) ?? undefined,
 			};
 			table.columns.push(entry);
 			if (inKey !== null) table.key[Number(inKey) - 1] = entry;
@@ -108,15 +109,15 @@ export class PostgresTarget implements Target {
 		return (await this.connection.query(sql, values)).rowCount ?? 0;
 	}
 
-	reader(table: TargetTable, columns: TargetColumn[]): KeyedReader {
+	reader(table: TargetTable, columns: TargetColumn[], condition?: string): KeyedReader {
 		const statements = this.statements(table, columns);
 		return {
 			scan: async (after, limit) =>
-				await this.query(statements.scan(after !== undefined, limit), after),
+				await this.query(statements.scan(after !== undefined, limit, condition), after),
 			lookup: async (keys) => {
 				const found = new Array<SqlRow | undefined>(keys.length).fill(undefined);
 				if (keys.length === 0) return found;
-				const { rows } = await this.connection.query(statements.lookup(), byColumn(keys));
+				const { rows } = await this.connection.query(statements.lookup(condition), byColumn(keys));
 				for (const [number, ...row] of rows) found[Number(number) - 1] = row;
 				return found;
 			},

@@ -1,0 +1,55 @@
+import { InputError } from '../errors';
+import type { ChangeEvent } from '../pipeline/event';
+import { schemaOf } from '../pipeline/schema';
+import { familyOf } from '../values/family';
+import type { TableChanges } from './sink';
+
+const byPosition = (a: ChangeEvent, b: ChangeEvent): number =>
+	a.position < b.position ? -1 : Number(a.position > b.position);
+
+/** Sorts a run's events by subscription and table. A table's are cut where its schema changes. */
+export function pageOf(events: ChangeEvent[]): TableChanges[] {
+	const tables: ChangeEvent[][] = [];
+	for (const event of events) {
+		const own = tables.findLast(
+			([{ source, schema, table }]) =>
+				table === event.table && schema === event.schema && source === event.source,
+		);
+		if (own) own.push(event);
+		else tables.push([event]);
+	}
+	const page = tables.flatMap((own) => bySchema(own.sort(byPosition)));
+	page.forEach(refuseUnusable);
+	return page;
+}
+
+function bySchema(events: ChangeEvent[]): TableChanges[] {
+	const parts: TableChanges[] = [];
+	for (const event of events) {
+		const part = parts.at(-1);
+		if (part?.events[0].description === event.description) part.events.push(event);
+		else parts.push({ source: event.source, schema: schemaOf(event), events: [event] });
+	}
+	return parts;
+}
+
+function refuseUnusable({ schema, events }: TableChanges): void {
+	if (
+		schema.values.binaryAsText &&
+		schema.columns.some(({ type }) => familyOf(type) === 'binary')
+	) {
+		throw new InputError(
+			`The binary values of ${schema.name} come as text, which cannot be told from base64`,
+			"Turn off the trigger's option Output Binary Values as Text.",
+		);
+	}
+	const stray = events.find(
+		({ key }) => key && !schema.key.every((name) => Object.hasOwn(key, name)),
+	);
+	if (stray) {
+		throw new InputError(
+			`The key of ${schema.name} is (${schema.key.join(', ')}), and a change to it has (${Object.keys(stray.key ?? {}).join(', ')})`,
+			'Leave the "key" field as the trigger gives it.',
+		);
+	}
+}

@@ -136,7 +136,7 @@ describe.each(TARGETS)('Compare with %s', (kind) => {
 		const t = await rig.table();
 		await expect(compare(t)).rejects.toThrow(/target has no table/);
 		await rig.sql(`CREATE TABLE ${t.name} (ID INTEGER)`);
-		await expect(compare(t)).rejects.toThrow(/needs a primary key/);
+		await expect(compare(t)).rejects.toThrow(/key for the target table/);
 		await expect(rig.apply([{}], { operation: 'compare' })).rejects.toThrow(/No table to compare/);
 	});
 });

@@ -75,6 +75,8 @@ describe.each(TARGETS)('behind the CDC Trigger, %s', (kind) => {
 			onRun,
 		});
 		await active.copied();
+		await cdc.insert(name, 98);
+		await active.seen('insert 98');
 		await rig.sql(`INSERT INTO ${name} VALUES (99, 'stray', 0)`);
 		await rig.sql(`DELETE FROM ${name} WHERE ID = 1`);
 		await rig.sql(`UPDATE ${name} SET QTY = -1`);
@@ -83,7 +85,7 @@ describe.each(TARGETS)('behind the CDC Trigger, %s', (kind) => {
 		await cdc.insert(name, 100);
 		await active.seen('insert 100');
 		expect(await rig.rows(name)).toEqual(await sourceRows(name));
-		expect(active.runs.filter(({ error }) => error)).toEqual([]);
+		expect(active.runs.flatMap(({ error }) => error?.message ?? [])).toEqual([]);
 	});
 
 	test('follows columns that are added with a default, widened, retyped and dropped', async () => {

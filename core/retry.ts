@@ -11,6 +11,8 @@ export interface RetryPolicy {
 	maxDelayMs?: number;
 	/** Which errors are worth another attempt. By default, temporary failures. */
 	when?: (error: unknown) => boolean;
+	/** How long the error itself asks to wait, as by Retry-After. */
+	askedWaitMs?: (error: unknown) => number;
 	/** Ends the waiting: the last attempt's error is thrown. */
 	signal?: AbortSignal;
 }
@@ -38,7 +40,7 @@ export async function retry<T>(work: () => Promise<T>, policy: RetryPolicy): Pro
 		startingDelay: 0,
 		retry: async (error: unknown, failures: number) => {
 			if (failures > retries || !when(error)) return false;
-			await pause(delayAfter(failures, policy), signal);
+			await pause(Math.max(delayAfter(failures, policy), policy.askedWaitMs?.(error) ?? 0), signal);
 			return !signal?.aborted;
 		},
 	});

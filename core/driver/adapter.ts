@@ -1,3 +1,5 @@
+import type { Socket } from 'node:net';
+
 import type { Parameter, ResultColumn, SqlRow } from './session';
 import type { Address, ProxySettings, TlsSettings } from './settings';
 
@@ -49,8 +51,9 @@ export interface Connection {
 	readonly id: number;
 	/** False once the connection is known to be lost. */
 	readonly alive: boolean;
-	/** The native driver keeps its cookie to itself. */
+	/** The native driver keeps its cookie and its socket to itself. */
 	readonly cookie?: SessionCookie;
+	readonly socket?: Socket;
 	/** One round trip, for a statement whose result is of no interest. */
 	command(sql: string): Promise<unknown>;
 	/** Runs a statement without preparing it. The native driver cannot describe results that way. */

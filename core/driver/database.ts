@@ -1,18 +1,14 @@
-import { createHash } from 'node:crypto';
-
 import { Connector } from './connect/connector';
+import { credentialDigest } from './digest';
 import type { Line } from './line';
 import { LiveSession } from './liveSession';
 import { Pool } from './pool';
-import { isSignInRefusal } from './refusal';
 import type { Database, DedicatedSession, Session, SessionOptions } from './session';
 import type { ConnectionSettings, Environment } from './settings';
 
-const REFUSAL_MEMORY_MS = 15 * 60_000;
-
 /** What all executions that use one version of a credential share. */
 interface Shared {
-	fingerprint: string;
+	credentialDigest: string;
 	connector: Connector;
 	pool: Pool;
 }
@@ -25,12 +21,12 @@ export function pooledDatabase(
 	settings: ConnectionSettings,
 	environment: Environment,
 ): Database {
-	const fingerprint = createHash('sha256').update(JSON.stringify(credential.version)).digest('hex');
+	const digest = credentialDigest(credential.version);
 	let shared = byCredential.get(credential.id);
-	if (shared?.fingerprint !== fingerprint) {
+	if (shared?.credentialDigest !== digest) {
 		void shared?.pool.drain();
 		const pool = new Pool(settings.pool, settings.connectTimeoutMs);
-		shared = { fingerprint, connector: new Connector(settings), pool };
+		shared = { credentialDigest: digest, connector: new Connector(settings), pool };
 		byCredential.set(credential.id, shared);
 	}
 	return new PooledDatabase(settings.session, shared, environment);
@@ -44,8 +40,6 @@ export async function closeAllPools(): Promise<void> {
 }
 
 class PooledDatabase implements Database {
-	private refused?: { error: unknown; until: number };
-
 	constructor(
 		readonly settings: Database['settings'],
 		private readonly shared: Shared,
@@ -78,13 +72,8 @@ class PooledDatabase implements Database {
 		});
 	}
 
-	/** A node that goes on after a failed item, or a trigger, would otherwise lock the user. */
 	private async connect(signal?: AbortSignal): Promise<Line> {
-		if (this.refused && Date.now() < this.refused.until) throw this.refused.error;
-		return await this.shared.connector.open(this.environment, signal).catch((error: unknown) => {
-			if (isSignInRefusal(error)) this.refused = { error, until: Date.now() + REFUSAL_MEMORY_MS };
-			throw error;
-		});
+		return await this.shared.connector.open(this.environment, signal);
 	}
 
 	private async begin(

@@ -1,6 +1,7 @@
 import type { Connection } from './adapter';
 import { connectionLost, HanaCode, HanaError, hasCode } from './error';
 import { outcomeUnknown, stopped, timedOut } from './error';
+import { watchSilence, type SilenceWatch } from './silence';
 import { settlesWithin, Turns } from './waiting';
 
 /** How long HANA gets to confirm a cancel or answer housekeeping, before the socket is dropped. */
@@ -19,6 +20,13 @@ interface CallOptions {
 	commits?: boolean;
 }
 
+/** What only a second connection can do for this one, since HANA reads nothing while it works. */
+export interface SideChannel extends Pick<SilenceWatch, 'quietMs' | 'isAtWork'> {
+	cancel(): Promise<void>;
+	/** For the transaction of a connection that was given up. Never throws. */
+	rollBack(): Promise<void>;
+}
+
 /** Takes a connection's calls in turn, and sees to it that each of them ends. */
 export class Line {
 	/** A cancel was sent, which could still strike a later statement. */
@@ -28,7 +36,7 @@ export class Line {
 
 	constructor(
 		readonly connection: Connection,
-		private readonly cancelOnServer: () => Promise<void>,
+		private readonly side: SideChannel,
 	) {}
 
 	async call<T>(work: () => Promise<T>, options: CallOptions): Promise<T> {
@@ -68,7 +76,11 @@ export class Line {
 		const { allowance, signal, commits } = options;
 		const started = performance.now();
 		this.running = running;
+		const { quietMs, isAtWork } = this.side;
+		const { socket } = this.connection;
+		const unwatch = watchSilence({ quietMs, isAtWork, socket, giveUp: () => this.giveUp() });
 		const inTime = await settlesWithin(running, allowance.limitMs - allowance.usedMs, signal);
+		unwatch();
 		this.running = undefined;
 		allowance.usedMs += performance.now() - started;
 		if (inTime) return await running;
@@ -83,10 +95,16 @@ export class Line {
 		});
 	}
 
+	/** HANA may not hear of the end either, and would keep the session's locks. */
+	private giveUp(): void {
+		this.connection.destroy();
+		void this.side.rollBack();
+	}
+
 	/** Whether the running call got an answer. Otherwise the connection is destroyed. */
 	private async cancel(running: Promise<unknown>): Promise<boolean> {
 		this.cancelled = true;
-		const sent = this.cancelOnServer();
+		const sent = this.side.cancel();
 		let answered = false;
 		const ended = running.then(
 			() => (answered = true),

@@ -3,10 +3,8 @@ import { Pool as Tarn } from 'tarn';
 import { HanaError, stopped } from './error';
 import type { Line } from './line';
 import type { PoolSettings } from './settings';
-import { settlesWithin } from './waiting';
+import { FOREVER_MS, settlesWithin } from './waiting';
 
-/** tarn's limits cannot be switched off, and this is the longest that a timer takes. */
-const NEVER = 2 ** 31 - 1;
 const PING = 'SELECT 1 FROM SYS.DUMMY';
 
 /**
@@ -29,6 +27,7 @@ export class Slot {
 	}
 }
 
+/** This reaches into tarn, which is why package.json pins its version. */
 class BackgroundTarn extends Tarn<Slot> {
 	override _startReaping(): void {
 		super._startReaping();
@@ -59,9 +58,9 @@ export class Pool {
 				return !slot.retired;
 			},
 			destroy: async (slot) => await this.retire(slot),
-			acquireTimeoutMillis: NEVER,
+			acquireTimeoutMillis: FOREVER_MS,
 			destroyTimeoutMillis: 60_000,
-			idleTimeoutMillis: settings.idleMs || NEVER,
+			idleTimeoutMillis: settings.idleMs || FOREVER_MS,
 		});
 	}
 

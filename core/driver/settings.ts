@@ -69,6 +69,8 @@ export interface ConnectionSettings extends Address {
 	tls?: TlsSettings;
 	proxy?: ProxySettings;
 	connectTimeoutMs: number;
+	/** How long a call may go unanswered before HANA is asked whether it is still at work. */
+	quietMs: number;
 	retry: { retries: number; delayMs: number; multiplier: number };
 	pool: PoolSettings;
 	variables: [name: string, value: string][];

@@ -1,3 +1,6 @@
+/** The longest that a timer takes. */
+export const FOREVER_MS = 2 ** 31 - 1;
+
 /** Whether the promise settled, either way, before the time was up and the signal fired. */
 export async function settlesWithin(
 	promise: Promise<unknown>,

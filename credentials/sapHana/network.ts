@@ -22,11 +22,11 @@ export const networkFields: INodeProperties[] = [
 	choice(
 		'TLS',
 		'tls',
-		{ auto: 'Automatic (On for Port 443)', on: 'On', off: 'Off' },
-		{ description: 'Choose On to give a CA certificate or a server name' },
+		{ auto: 'Automatic (On, Except to Localhost)', on: 'On', off: 'Off' },
+		{ description: 'Choose Off for a server without TLS' },
 	),
 	...shownWhen(
-		{ tls: ['on'] },
+		{ tls: ['auto', 'on'] },
 		text('CA Certificate', 'caCertificate', {
 			typeOptions: { rows: 4 },
 			placeholder: '-----BEGIN CERTIFICATE-----',
@@ -35,6 +35,9 @@ export const networkFields: INodeProperties[] = [
 		text('TLS Server Name', 'serverName', {
 			description: 'The name to expect in the certificate, if it is not the host',
 		}),
+	),
+	...shownWhen(
+		{ tls: ['on'] },
 		toggle(
 			'Skip Certificate Verification (Insecure)',
 			'skipVerification',

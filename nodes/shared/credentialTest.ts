@@ -33,8 +33,7 @@ export async function testResult(
 /** Signs in afresh, outside the pool and without retries: someone is waiting for the answer. */
 async function report(form: Form, helpers: Helpers): Promise<string> {
 	const settings = parseSettings(form);
-	const connector = new Connector({ ...settings, retry: { ...settings.retry, retries: 0 } });
-	const line = await connector.open(environmentOf(helpers, parseSsh(form)));
+	const line = await new Connector(settings).openForTest(environmentOf(helpers, parseSsh(form)));
 	const session = new LiveSession(line, { timeoutMs: settings.connectTimeoutMs });
 	const { rows } = await session.query(IDENTIFY).finally(async () => await session.close());
 	const [name, version, user] = rows[0].map(String);

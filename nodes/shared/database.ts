@@ -1,18 +1,34 @@
 import type { IExecuteFunctions, ILoadOptionsFunctions, ITriggerFunctions } from 'n8n-workflow';
 
 import { pooledDatabase } from '../../core/driver/database';
+import { RenewingDatabase, type CurrentDatabase } from '../../core/driver/renewingDatabase';
 import type { Database } from '../../core/driver/session';
 import { InputError } from '../../core/errors';
 import { environmentOf } from './connection/environment';
 import { Form } from './connection/form';
 import { parseSsh } from './connection/network';
 import { parseSettings } from './connection/settings';
+import { refuseOldN8n } from './n8nVersion';
+
+type Context = IExecuteFunctions | ITriggerFunctions | ILoadOptionsFunctions;
+type CredentialType = 'sapHanaApi' | 'sapHanaTargetApi';
 
 /** The system behind the node's credential. Nothing connects until a session is asked for. */
 export async function openDatabase(
-	context: IExecuteFunctions | ITriggerFunctions | ILoadOptionsFunctions,
-	credentialType: 'sapHanaApi' | 'sapHanaTargetApi' = 'sapHanaApi',
+	context: Context,
+	credentialType: CredentialType = 'sapHanaApi',
 ): Promise<Database> {
+	return (await readCredential(context, credentialType)).database;
+}
+
+/** The same, reading the credential again for each session: n8n restarts no trigger over an edit. */
+export async function openTriggerDatabase(context: ITriggerFunctions): Promise<Database> {
+	const read = async (): Promise<CurrentDatabase> => await readCredential(context, 'sapHanaApi');
+	return new RenewingDatabase(await read(), read);
+}
+
+async function readCredential(context: Context, credentialType: CredentialType): Promise<CurrentDatabase> {
+	refuseOldN8n();
 	const chosen = context.getNode().credentials?.[credentialType];
 	// For one that is optional, as Replicate's source is, n8n says "Node does not require credentials".
 	if (!chosen) {
@@ -25,7 +41,11 @@ export async function openDatabase(
 	const form = new Form(fields);
 	const id = `${credentialType}:${chosen.id}`;
 	const environment = environmentOf(context.helpers, parseSsh(form));
-	return pooledDatabase({ id, version: fields }, parseSettings(form), environment);
+	const settings = parseSettings(form);
+	return {
+		database: pooledDatabase({ id, version: fields }, settings, environment),
+		system: [settings.host, settings.port, settings.tenant].join(),
+	};
 }
 
 /** `what` completes "so it cannot be used for ...", for example "writing to a table". */

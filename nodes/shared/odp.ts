@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type {
 	ICredentialsDecrypted,
 	ICredentialTestFunctions,
@@ -7,14 +6,18 @@ import type {
 } from 'n8n-workflow';
 
 import type { Table } from '../../core/catalog/table';
+import { credentialDigest } from '../../core/driver/digest';
 import { serviceName } from '../../core/sources/odp/address';
 import { probeCatalog } from '../../core/sources/odp/catalog';
 import { ODataClient, type ClientOptions } from '../../core/sources/odp/client';
+import { Logon } from '../../core/sources/odp/logon';
 import { entitySetNamed, readEntitySets, type EntitySet } from '../../core/sources/odp/metadata';
 import { tableOf } from '../../core/sources/odp/table';
 import { testResult } from './credentialTest';
+import { refuseOldN8n } from './n8nVersion';
 import {
 	directTransport,
+	guardOf,
 	oAuth2Transport,
 	systemOf,
 	testTransport,
@@ -26,17 +29,26 @@ export type OdpCredentialType = 'sapOdpApi' | 'sapOdpOAuth2Api';
 /** For someone who is waiting in the editor. */
 const PROMPT: ClientOptions = { timeoutMs: 60_000, retries: 0 };
 
+/** A trigger keeps its context for as long as it is active, and so its session. */
+const logons = new WeakMap<HttpContext, { digest: string; logon: Logon }>();
+
+/** Reads the credential each time, so that a trigger follows a changed password. */
 export async function openOdp(
 	context: HttpContext,
 	credentialType: OdpCredentialType,
 	options = PROMPT,
 ): Promise<ODataClient> {
+	refuseOldN8n();
 	const credential = await context.getCredentials(credentialType);
-	const transport =
-		credentialType === 'sapOdpApi'
-			? directTransport(context, credential)
-			: oAuth2Transport(context, credential);
-	return new ODataClient(transport, systemOf(credential), options);
+	const direct = credentialType === 'sapOdpApi';
+	const transport = (direct ? directTransport : oAuth2Transport)(context, credential);
+	const digest = credentialDigest(credential);
+	let kept = logons.get(context);
+	if (kept?.digest !== digest) {
+		kept = { digest, logon: new Logon(direct ? guardOf(credential) : undefined) };
+		logons.set(context, kept);
+	}
+	return new ODataClient(transport, systemOf(credential), options, kept.logon);
 }
 
 export async function openOdpForRun(
@@ -59,8 +71,7 @@ export async function odpTable(
 	entitySet: string,
 ): Promise<Table> {
 	const name = serviceName(service);
-	const identity = JSON.stringify([await context.getCredentials(credentialType), name]);
-	const key = createHash('sha256').update(identity).digest('hex');
+	const key = credentialDigest([await context.getCredentials(credentialType), name]);
 	let sets = recentMetadata.get(key);
 	if (!sets) {
 		sets = await readEntitySets(await openOdpForRun(context, credentialType), name);
@@ -76,6 +87,7 @@ export async function sapOdpConnectionTest(
 ): Promise<INodeCredentialTestResult> {
 	return await testResult(async () => {
 		await probeCatalog(new ODataClient(testTransport(this, data), systemOf(data), PROMPT));
+		guardOf(data)?.forgive();
 		return 'Signed in and read the service catalogue';
 	});
 }

@@ -10,9 +10,11 @@ import type {
 	NodeApiError,
 } from 'n8n-workflow';
 
+import { SignInGuard } from '../../core/driver/signInGuard';
 import { Failure, InputError } from '../../core/errors';
-import type { HttpReply, HttpRequest, SapSystem, Transport } from '../../core/sources/odp/client';
-import { Refusal } from '../../core/sources/odp/refusal';
+import type { HttpRequest, SapSystem, Transport } from '../../core/sources/odp/client';
+import { isLogonRefusal, Refusal } from '../../core/sources/odp/refusal';
+import type { HttpReply } from '../../core/sources/odp/reply';
 import { parseCertificates, parseIdentity } from './connection/pem';
 
 /** Requests go through n8n's helpers, so its proxy settings and egress rules apply. */
@@ -48,6 +50,12 @@ function signInOf(credential: Credential): SignIn {
 	const { clientCertificate, privateKey, passphrase } = credential;
 	const pem = parseIdentity(text(clientCertificate), text(privateKey), text(passphrase));
 	return { agentOptions: { ca, cert: pem, key: pem } };
+}
+
+/** Only a password can lock a user. */
+export function guardOf(credential: Credential): SignInGuard | undefined {
+	const signIn = signInOf(credential);
+	return signIn.auth && new SignInGuard([systemOf(credential), signIn], isLogonRefusal);
 }
 
 /** A stream, so that an oversized reply is refused before it is all in memory. */

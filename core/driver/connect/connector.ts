@@ -1,14 +1,16 @@
 import { retry } from '../../retry';
 import type { Connection, Proof, Route, SessionCookie } from '../adapter';
-import { HanaError, stopped } from '../error';
+import { stopped, type HanaError } from '../error';
 import { connectHanaClient } from '../hanaClient/connect';
 import { connectHdb, locateTenant } from '../hdb/connect';
 import { Line } from '../line';
 import { isSignInRefusal } from '../refusal';
 import type { Address, ConnectionSettings, Environment } from '../settings';
+import { SignInGuard } from '../signInGuard';
 import { settlesWithin } from '../waiting';
 import { ConnectError } from './failure';
 import { enterSchema } from './schema';
+import { sideChannel } from './sideChannel';
 import { TokenSource } from './token';
 import { entranceTo } from './tunnel';
 
@@ -24,12 +26,14 @@ interface Attempt {
 export class Connector {
 	private readonly tokens?: TokenSource;
 	private readonly proxyTokens?: TokenSource;
+	private readonly guard: SignInGuard;
 	private cookie?: SessionCookie;
-	private proven = false;
-	private proving?: Promise<unknown>;
 
 	constructor(private readonly settings: ConnectionSettings) {
 		const { signIn, proxy, connectTimeoutMs } = settings;
+		// A refused token locks nobody, and the next one may be good.
+		const hasPassword = signIn.method === 'password' || (signIn.method === 'oauth2' && !!signIn.provider.owner);
+		this.guard = new SignInGuard(settings, (error) => hasPassword && isSignInRefusal(error));
 		if (signIn.method === 'oauth2')
 			this.tokens = new TokenSource(signIn.provider, connectTimeoutMs);
 		if (proxy?.tokenProvider) {
@@ -38,67 +42,50 @@ export class Connector {
 	}
 
 	async open(environment: Environment, signal?: AbortSignal): Promise<Line> {
-		const connect = async (): Promise<Connection> => await this.connectWarily(environment, signal);
-		const connection = await retry(connect, { ...this.settings.retry, signal });
-		return new Line(connection, async () => await this.cancel(connection.id, environment));
+		const connect = async (): Promise<Connection> => await this.connect(environment, signal);
+		return this.lineOn(await retry(connect, { ...this.settings.retry, signal }), environment);
 	}
 
-	/** hdb has no cancel, and the native driver's does just this: HANA reads nothing while it works. */
-	private async cancel(id: number, environment: Environment): Promise<void> {
-		const other = await this.connect(environment);
-		const line = new Line(other, async () => undefined);
-		await line.tidy(async () => await other.command(`ALTER SYSTEM CANCEL SESSION '${id}'`));
-		await line.close();
+	/** For someone who asks for a test: one attempt, also with a password that was refused before. */
+	async openForTest(environment: Environment): Promise<Line> {
+		const connection = await this.connect(environment, undefined, 'unguarded');
+		this.guard.forgive();
+		return this.lineOn(connection, environment);
 	}
 
-	/**
-	 * Until a sign-in has worked, one goes first and the others share its fate. A burst of
-	 * executions with a wrong password would otherwise lock the user at once.
-	 */
-	private async connectWarily(environment: Environment, signal?: AbortSignal): Promise<Connection> {
-		while (!this.proven && this.proving) {
-			const first = this.proving;
-			await settlesWithin(first, this.settings.connectTimeoutMs, signal);
-			if (signal?.aborted) throw stopped();
-			await first.catch((error: unknown) => {
-				if (!(error instanceof HanaError && error.kind === 'cancelled')) throw error;
-			});
-		}
-		const connecting = this.connect(environment, signal);
-		if (this.proven) return await connecting;
-		const proving = connecting.finally(() => (this.proving = undefined));
-		this.proving = proving;
-		return await proving;
+	private lineOn(connection: Connection, environment: Environment): Line {
+		const connect = async (signal?: AbortSignal): Promise<Connection> =>
+			await this.connect(environment, signal);
+		return new Line(connection, sideChannel(connection.id, connect, this.settings.quietMs));
 	}
 
-	private async connect(environment: Environment, stop?: AbortSignal): Promise<Connection> {
+	private async connect(
+		environment: Environment,
+		stop?: AbortSignal,
+		mode: 'guarded' | 'unguarded' = 'guarded',
+	): Promise<Connection> {
 		if (stop?.aborted) throw stopped();
 		const { host, port, connectTimeoutMs } = this.settings;
+		// Not a timeout's signal: that would end the connection later, also if it came about in time.
 		const abandon = new AbortController();
 		const attempt = { environment, signal: abandon.signal, address: { host, port } };
-		const connecting = this.signIn(attempt);
+		const signIn = async (): Promise<Connection> => await this.signIn(attempt);
+		const connecting = mode === 'guarded' ? this.guard.signIn(signIn, abandon.signal) : signIn();
 		const inTime = await settlesWithin(connecting, connectTimeoutMs, stop);
 		const late = (): HanaError =>
 			stop?.aborted
 				? stopped()
 				: new ConnectError('silent', attempt.address, `${connectTimeoutMs / 1000} s`);
-		const connection = await (inTime ? connecting : Promise.reject(late())).catch(
-			(error: unknown) => {
-				abandon.abort();
-				this.distrust(error);
-				throw error instanceof ConnectError ? error.seenFrom({ host, port }) : error;
-			},
-		);
-		this.proven = true;
-		// An assertion is good for one sign-in, and a pool makes many.
-		if (this.settings.signIn.method === 'saml') this.cookie ??= connection.cookie;
-		return connection;
+		return await (inTime ? connecting : Promise.reject(late())).catch((error: unknown) => {
+			abandon.abort();
+			this.distrust(error);
+			throw error instanceof ConnectError ? error.seenFrom({ host, port }) : error;
+		});
 	}
 
 	private distrust(error: unknown): void {
 		if (error instanceof ConnectError && error.reason === 'proxySignIn') this.proxyTokens?.forget();
 		if (!isSignInRefusal(error)) return;
-		this.proven = false;
 		this.cookie = undefined;
 		this.tokens?.forget();
 	}
@@ -121,6 +108,8 @@ export class Connector {
 			signal,
 			timeoutMs: connectTimeoutMs,
 		});
+		// An assertion is good for one sign-in, and a pool makes many.
+		if (this.settings.signIn.method === 'saml') this.cookie ??= connection.cookie;
 		if (schema) await enterSchema(connection, schema);
 		return connection;
 	}

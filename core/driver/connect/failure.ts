@@ -5,7 +5,8 @@ const PORTS =
 	'The SQL port is 3<nn>15 or 3<nn>41 for a tenant, 3<nn>13 for the system database and 443 on SAP HANA Cloud.';
 const CLOUD =
 	"On SAP HANA Cloud, check that the instance is running (a stopped one looks like this) and that n8n's public IP address is on its allow list, under Allowed Connections.";
-const SET_TLS = 'In the credential set TLS to On, then';
+const TLS_OFF = 'For a server without TLS, set TLS to Off in the credential: all is then sent in the clear.';
+const TLS_MATCH = `Check that the credential's TLS setting matches the server's: Automatic is on, except to localhost. ${TLS_OFF}`;
 
 const REASONS = {
 	refused: {
@@ -25,32 +26,32 @@ const REASONS = {
 	},
 	silent: {
 		text: 'the connection timed out',
-		hint: `Check the host and port and any firewall on the way, or raise Connection Timeout. ${CLOUD}`,
+		hint: `Check the host and port and any firewall on the way, or raise Connection Timeout. ${CLOUD} ${TLS_OFF}`,
 		temporary: true,
 	},
 	dropped: {
 		text: 'the server closed the connection before sign-in',
-		hint: `${CLOUD} Elsewhere, check that the credential's TLS setting matches the server's. ${PORTS}`,
+		hint: `${TLS_MATCH} ${CLOUD} ${PORTS}`,
 		temporary: true,
 	},
 	notHana: {
 		text: 'the answer was not understood',
-		hint: `Check the port, and that the credential's TLS setting matches the server's. ${PORTS}`,
+		hint: `${TLS_MATCH} Also check the port. ${PORTS}`,
 		temporary: false,
 	},
 	untrusted: {
 		text: "the server's certificate was rejected",
-		hint: `${SET_TLS} paste the certificate of the authority that signed it into CA Certificate. An expired certificate has to be renewed.`,
+		hint: `Paste the certificate of the authority that signed it into the credential's CA Certificate. An expired certificate has to be renewed. To connect without TLS, set TLS to Off.`,
 		temporary: false,
 	},
 	otherName: {
 		text: "the server's certificate is for another name",
-		hint: `${SET_TLS} enter a name from the certificate as TLS Server Name.`,
+		hint: "Enter a name from the certificate as the credential's TLS Server Name. To connect without TLS, set TLS to Off.",
 		temporary: false,
 	},
 	noAlternativeName: {
 		text: "the server's certificate has no subject alternative name",
-		hint: `Have the certificate reissued with the host as a subject alternative name. Until then: ${SET_TLS} enter its common name (CN) as TLS Server Name.`,
+		hint: `Have the certificate reissued with the host as a subject alternative name. Until then, enter its common name (CN) as the credential's TLS Server Name. To connect without TLS, set TLS to Off.`,
 		temporary: false,
 	},
 	proxy: {

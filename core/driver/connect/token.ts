@@ -1,6 +1,8 @@
 import { messageOf } from '../../errors';
 import { HanaError } from '../error';
+import { GrantRefusal } from '../refusal';
 import type { Environment, TokenProvider } from '../settings';
+import { AFTER_REFUSAL } from '../signInGuard';
 
 /** Assumed when the provider does not say. */
 const DEFAULT_LIFE_SECONDS = 300;
@@ -45,7 +47,10 @@ export class TokenSource {
 		const value = answer[tokenField];
 		if (status !== 200) {
 			const said = [`HTTP ${status}`, answer.error, answer.error_description].filter(Boolean);
-			throw this.failure(said.join(', ').slice(0, 300), status >= 500 || status === 429);
+			const failure = this.failure(said.join(', ').slice(0, 300), status >= 500 || status === 429);
+			if (failure.temporary || !this.provider.owner) throw failure;
+			const hint = `Check Provider User and Provider Password. ${failure.hint} ${AFTER_REFUSAL}`;
+			throw new GrantRefusal(failure.message, { kind: 'connect', hint });
 		}
 		if (typeof value !== 'string') throw this.failure(`the answer holds no ${tokenField}`, false);
 		const life = Number(answer.expires_in) || DEFAULT_LIFE_SECONDS;
@@ -64,11 +69,14 @@ export class TokenSource {
 	}
 }
 
+/** RFC 6749, 2.3.1: the provider decodes both parts of the header. */
+const formEncoded = (text: string): string => new URLSearchParams({ '': text }).toString().slice(1);
+
 function tokenRequest({ clientId, clientSecret, secretIn, scope, owner }: TokenProvider): {
 	form: Record<string, string>;
 	headers: Record<string, string>;
 } {
-	const basic = Buffer.from(`${clientId}:${clientSecret}`).toString('base64');
+	const basic = Buffer.from(`${formEncoded(clientId)}:${formEncoded(clientSecret)}`).toString('base64');
 	return {
 		form: {
 			grant_type: owner ? 'password' : 'client_credentials',

@@ -67,7 +67,7 @@ export function loadHanaClient(from: string = __filename): Library {
 function unavailable(cause: NodeJS.ErrnoException): Failure {
 	if (cause.code === 'MODULE_NOT_FOUND') {
 		return new Failure('The native driver @sap/hana-client is not installed', {
-			hint: 'Run "npm install @sap/hana-client" in ~/.n8n/nodes, on every worker too, and restart n8n. Or set Driver in the credential to hdb, which needs nothing installed.',
+			hint: 'Run "npm install @sap/hana-client --legacy-peer-deps --ignore-scripts" in ~/.n8n/nodes, on every worker too, and restart n8n. Or set Driver in the credential to hdb, which needs nothing installed.',
 		});
 	}
 	return new Failure(`The native driver @sap/hana-client could not be loaded: ${cause.message}`, {

@@ -18,7 +18,7 @@ export class Channel extends Connection {
 	private interrupt?: (error: HdbError) => void;
 	private endedBy?: HdbError;
 
-	constructor(private readonly socket: Socket) {
+	constructor(readonly socket: Socket) {
 		super({
 			useCesu8: true,
 			holdCursorsOverCommit: true,

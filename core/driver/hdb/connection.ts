@@ -1,6 +1,7 @@
 import { common } from 'hdb/lib/protocol';
 import type { Field, HdbError, HdbReply, ParameterTypes } from 'hdb/lib/protocol';
 import { encode } from 'hdb/lib/util/convert';
+import type { Socket } from 'node:net';
 
 import type { Connection, Prepared, Reply, SessionCookie } from '../adapter';
 import { connectionLost, HanaCode } from '../error';
@@ -17,9 +18,11 @@ const { INPUT, OUTPUT } = common.IoType;
 export class HdbConnection implements Connection {
 	readonly id: number;
 	readonly cookie?: SessionCookie;
+	readonly socket: Socket;
 
 	constructor(private readonly channel: Channel) {
 		this.id = channel.connectOptions.connectionId;
+		this.socket = channel.socket;
 		const { user, sessionCookie } = channel._settings;
 		if (sessionCookie?.length)
 			this.cookie = { method: 'cookie', user: String(user), cookie: sessionCookie };

@@ -1,21 +1,18 @@
-import { addAbortSignal, type Readable } from 'node:stream';
+import { addAbortSignal } from 'node:stream';
 
+import { QUIET_MS, watchSilence } from '../../driver/silence';
 import { Failure, InputError, messageOf } from '../../errors';
-import { delayAfter, isTemporary, pause } from '../../retry';
-import { gatewayUrl, nameOf, option, type Query } from './address';
-import { askedWaitMs, htmlTitle, Refusal } from './refusal';
+import { retry } from '../../retry';
+import { gatewayUrl, nameOf, option, pingUrl, type Query } from './address';
+import { Logon } from './logon';
+import { askedWaitMs, htmlTitle, malformed } from './refusal';
+import { textOf, type HttpReply } from './reply';
 
 export interface HttpRequest {
 	url: string;
 	headers: Record<string, string>;
 	timeoutMs: number;
 	signal: AbortSignal;
-}
-
-export interface HttpReply {
-	status: number;
-	headers: Record<string, unknown>;
-	body: Readable;
 }
 
 /** A signed GET that follows no redirect, and resolves for every status. */
@@ -32,26 +29,27 @@ export interface ClientOptions {
 	/** Further attempts after a temporary failure. */
 	retries: number;
 	signal?: AbortSignal;
+	/** How long a request may go unanswered before SAP is asked whether it is still there. */
+	quietMs?: number;
 }
 
 export class Timeout extends Failure {}
 
-const MAX_REPLY_MEGABYTES = 64;
-const BACKOFF = { delayMs: 1000, maxDelayMs: 60_000 };
-const MAX_RETRY_AFTER_MS = 15 * 60_000;
+const BACKOFF = { delayMs: 1000, maxDelayMs: 60_000, askedWaitMs };
 
 /** Reads from one SAP Gateway. Callers give paths, never URLs, so credentials reach no other host. */
 export class ODataClient {
 	private readonly gateway: string;
-	private readonly logon: Query;
+	private readonly logonQuery: Query;
 
 	constructor(
 		private readonly transport: Transport,
 		system: SapSystem,
 		private readonly options: ClientOptions,
+		private readonly logon = new Logon(),
 	) {
 		this.gateway = gatewayUrl(system.baseUrl);
-		this.logon = logonQuery(system);
+		this.logonQuery = logonQuery(system);
 	}
 
 	async xml(path: string): Promise<string> {
@@ -67,47 +65,75 @@ export class ODataClient {
 		throw malformed(`it is ${htmlTitle(text) ?? 'not OData v2 JSON, or cut short'}`);
 	}
 
-	/** Waits as long as the nth failure in a row deserves, or as SAP asked. */
-	private async backOff(failures: number, error: unknown): Promise<void> {
-		await pause(Math.max(askedWaitMs(error), delayAfter(failures, BACKOFF)), this.options.signal);
-	}
-
 	private async get(path: string, query: Query, headers: HttpRequest['headers']): Promise<string> {
-		const search = withDefaults(query, this.logon).join('&');
+		const search = withDefaults(query, this.logonQuery).join('&');
 		const url = this.gateway + path + (search && `?${search}`);
-		const attempt = async (failures: number): Promise<string> =>
-			await this.exchange(url, headers).catch(async (error: unknown) => {
-				if (failures >= this.options.retries || !isTemporary(error)) throw error;
-				await this.backOff(failures + 1, error);
-				return await attempt(failures + 1);
-			});
-		return await attempt(0);
+		const { retries, signal } = this.options;
+		const attempt = async (): Promise<string> => await this.exchange(url, headers);
+		return await retry(attempt, { ...BACKOFF, retries, signal }).catch((error: unknown) => {
+			signal?.throwIfAborted();
+			throw error;
+		});
 	}
 
 	private async exchange(url: string, headers: HttpRequest['headers']): Promise<string> {
-		const { timeoutMs, signal: stopped } = this.options;
+		const { timeoutMs, quietMs = QUIET_MS, signal: stopped } = this.options;
 		stopped?.throwIfAborted();
-		const controller = new AbortController();
-		const abort = (): void => controller.abort();
-		const timer = setTimeout(abort, timeoutMs);
-		stopped?.addEventListener('abort', abort);
+		const timeout = AbortSignal.timeout(Math.ceil(timeoutMs));
+		const silence = new AbortController();
+		const signal = AbortSignal.any([timeout, silence.signal, ...(stopped ? [stopped] : [])]);
+		const started = performance.now();
+		let heardAt: number | undefined;
+		const heard = (): void => void (heardAt = performance.now());
+		const unwatch = watchSilence({
+			quietMs,
+			giveUp: () => silence.abort(),
+			isAtWork: async (limit) => {
+				// SAP has the whole reply ready before it sends the first byte.
+				if (heardAt !== undefined) return performance.now() - heardAt < quietMs * 0.9;
+				// Only an extraction takes minutes.
+				if (url.includes('/$metadata')) return performance.now() - started < quietMs * 1.5;
+				return await this.ping(limit);
+			},
+		});
 		try {
-			const { signal } = controller;
-			const reply = await this.transport({ url, headers, timeoutMs, signal });
-			return textOf(reply, await bytesOf(addAbortSignal(signal, reply.body)));
+			return await this.logon.request(url, signal, async (cookie, keep) => {
+				heardAt = undefined;
+				const reply = await this.transport({ url, headers: { ...headers, ...cookie }, timeoutMs, signal });
+				heard();
+				keep(reply.headers);
+				return await textOf({ ...reply, body: addAbortSignal(signal, reply.body) }, heard);
+			});
 		} catch (error) {
-			stopped?.throwIfAborted();
-			throw error instanceof Failure ? error : this.unanswered(error, controller.signal.aborted);
+			if (error instanceof Failure) throw error;
+			throw this.unanswered(error, { timedOut: timeout.aborted, fellSilent: silence.signal.aborted });
 		} finally {
-			clearTimeout(timer);
-			stopped?.removeEventListener('abort', abort);
+			unwatch();
 		}
 	}
 
+	/** SAP cannot be asked about one request, only whether it is there. Any status says that it is. */
+	private async ping(signal: AbortSignal): Promise<true> {
+		const request = { url: pingUrl(this.gateway), headers: {}, timeoutMs: this.options.timeoutMs, signal };
+		await this.transport(request).then(
+			({ body }) => body.on('error', () => undefined).destroy(),
+			(error: unknown) => {
+				if (!(error instanceof Failure)) throw error;
+			},
+		);
+		return true;
+	}
+
 	/** The cause is left out, since an HTTP library's error holds the request's credentials. */
-	private unanswered(error: unknown, timedOut: boolean): Failure {
+	private unanswered(error: unknown, how: { timedOut: boolean; fellSilent: boolean }): Failure {
 		const { origin } = new URL(this.gateway);
-		if (timedOut) {
+		if (how.fellSilent) {
+			return new Failure(`The connection to ${origin} fell silent`, {
+				hint: 'Check that SAP is running, and any firewall or proxy on the way.',
+				temporary: true,
+			});
+		}
+		if (how.timedOut) {
 			return new Timeout(`${origin} did not answer within ${this.options.timeoutMs / 1000} s`, {
 				hint: 'Raise the Timeout, or lower the Page Size.',
 				temporary: true,
@@ -123,11 +149,6 @@ export class ODataClient {
 		});
 	}
 }
-
-export const malformed = (reason: string): Failure =>
-	new Failure(`SAP's reply cannot be read: ${reason}`, {
-		hint: 'Check that the Base URL leads to an OData v2 service with no sign-in page before it, and look in /IWFND/ERROR_LOG.',
-	});
 
 function logonQuery({ client = '', language = '' }: SapSystem): Query {
 	const [digits, code] = [client.trim(), language.trim().toUpperCase()];
@@ -147,37 +168,6 @@ const withDefaults = (query: Query, defaults: Query): Query => [
 	...query,
 	...defaults.filter((one) => !query.some((part) => nameOf(part) === nameOf(one))),
 ];
-
-async function bytesOf(body: Readable): Promise<Buffer> {
-	const chunks: Buffer[] = [];
-	let size = 0;
-	for await (const chunk of body as AsyncIterable<Buffer>) {
-		size += chunk.length;
-		if (size > MAX_REPLY_MEGABYTES * 2 ** 20) {
-			throw new Failure(`SAP's reply is larger than ${MAX_REPLY_MEGABYTES} MB`, {
-				hint: 'Lower the Page Size, or select fewer columns.',
-			});
-		}
-		chunks.push(chunk);
-	}
-	return Buffer.concat(chunks);
-}
-
-function textOf({ status, headers }: HttpReply, bytes: Buffer): string {
-	if (status !== 200) throw new Refusal(status, bytes.toString(), waitIn(headers['retry-after']));
-	try {
-		return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-	} catch {
-		throw malformed('it is not UTF-8 text');
-	}
-}
-
-/** Retry-After holds seconds or a date. */
-function waitIn(header: unknown): number {
-	const text = String(header);
-	const ms = /^\d+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - Date.now();
-	return Math.min(ms || 0, MAX_RETRY_AFTER_MS);
-}
 
 function parseJson(text: string): { d?: unknown } | undefined {
 	try {

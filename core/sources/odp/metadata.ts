@@ -3,8 +3,8 @@ import { XMLParser } from 'fast-xml-parser';
 import { InputError } from '../../errors';
 import { matchName } from '../../sql/identifier';
 import { memberPath } from './address';
-import { malformed, type ODataClient } from './client';
-import { htmlTitle } from './refusal';
+import type { ODataClient } from './client';
+import { htmlTitle, malformed } from './refusal';
 
 export interface Property {
 	name: string;

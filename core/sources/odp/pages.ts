@@ -1,6 +1,7 @@
 import { Failure } from '../../errors';
 import { nameOf, queryOf, tokenOf, type Query } from './address';
-import { malformed, type ODataClient } from './client';
+import type { ODataClient } from './client';
+import { malformed } from './refusal';
 
 /** An entry as SAP sent it. */
 export type Entry = Record<string, unknown>;
@@ -43,15 +44,24 @@ function continuation(nextLink: string, deltaLink: string): Omit<EntryPage, 'ent
 	return { next };
 }
 
+/** A filter can leave some pages empty. */
+const MAX_EMPTY_PAGES = 200;
+
 /** The first page, then those that SAP links to it. */
 export async function* pagesFrom(
 	page: EntryPage,
 	read: (query: Query) => Promise<EntryPage>,
 ): AsyncGenerator<EntryPage> {
 	const followed = new Set<string>();
-	for (;;) {
+	for (let empty = 0; ; ) {
 		yield page;
 		if (!page.next) return;
+		empty = page.entries.length > 0 ? 0 : empty + 1;
+		if (empty >= MAX_EMPTY_PAGES) {
+			throw new Failure(`SAP sent ${empty} pages in a row that hold no rows and link to another`, {
+				hint: 'Look at the request in ODQMON. If the filter leaves out most rows, raise the Page Size.',
+			});
+		}
 		const link = page.next.join('&');
 		if (followed.has(link)) {
 			throw new Failure('SAP links to a page that it has already sent', {

@@ -1,5 +1,6 @@
 import { XMLParser } from 'fast-xml-parser';
 
+import { AFTER_REFUSAL } from '../../driver/signInGuard';
 import { Failure } from '../../errors';
 
 /** A reply that holds no data. Its hint goes by SAP's code, since the text is translated. */
@@ -21,6 +22,13 @@ export class Refusal extends Failure {
 	}
 }
 
+export const isLogonRefusal = (error: unknown): boolean => error instanceof Refusal && error.status === 401;
+
+export const malformed = (reason: string): Failure =>
+	new Failure(`SAP's reply cannot be read: ${reason}`, {
+		hint: 'Check that the Base URL leads to an OData v2 service with no sign-in page before it, and look in /IWFND/ERROR_LOG.',
+	});
+
 export const askedWaitMs = (error: unknown): number =>
 	error instanceof Refusal ? error.waitMs : 0;
 
@@ -38,7 +46,7 @@ const CODE_HINTS = new Map([
 
 function hintFor(status: number, code = ''): string | undefined {
 	if (CODE_HINTS.has(code)) return CODE_HINTS.get(code);
-	if (status === 401) return 'Check the sign-in details and the SAP client in the credential.';
+	if (status === 401) return `Check the sign-in details and the SAP client in the credential. ${AFTER_REFUSAL}`;
 	if (status === 403) return 'The user needs the S_SERVICE authorization for this service.';
 	if (status === 404) return 'Check the Base URL, and that the service is active in SICF.';
 	if (status >= 500) return 'Look in /IWFND/ERROR_LOG. After an ICM timeout, lower the Page Size.';

@@ -7,9 +7,9 @@ import { matchName } from '../../sql/identifier';
 import type { JsonRow } from '../../values/json';
 import type { ReadOptions } from '../../values/options';
 import { option, type Query } from './address';
-import { malformed } from './client';
 import type { EntitySet, Property } from './metadata';
 import type { Entry } from './pages';
+import { malformed } from './refusal';
 import { sqlTypeOf } from './table';
 import { edmReader } from './values';
 
@@ -20,6 +20,8 @@ export interface Request {
 	summableColumns: string[];
 	filter: string;
 	values: ReadOptions;
+	/** Every one but `fullEveryRun` subscribes to changes. */
+	runMode: string;
 }
 
 const NUMERIC = /^Edm\.(Decimal|Double|Single|S?Byte|Int\d+)$/;
@@ -68,6 +70,7 @@ export class Selection {
 		const numbers = properties.filter(({ type }) => NUMERIC.test(type)).map(({ name }) => name);
 		this.summable = numbers.filter((name) => summable.includes(name));
 		this.signsUnknown = summable.length === 0 && numbers.some((name) => !this.key.includes(name));
+		if (request.runMode !== 'fullEveryRun') this.refuseChangingKey(summable);
 
 		const binding = [set.service, set.name, request.filter, this.select, this.key.toSorted()];
 		this.fingerprint = createHash('sha256').update(JSON.stringify(binding)).digest('base64url');
@@ -77,6 +80,13 @@ export class Selection {
 	get keyIsWholeRow(): boolean {
 		const { length } = this.set.properties;
 		return this.request.keyColumns.length === 0 && length > 1 && this.key.length === length;
+	}
+
+	/** Whether SAP itself promises that no two rows share the key. */
+	get keyIsUnique(): boolean {
+		const { key, properties } = this.set;
+		const known = key.length > 0 && (key.length < properties.length || key.length === 1);
+		return known && key.every((name) => this.key.includes(name));
 	}
 
 	query(partition = ''): Query {
@@ -94,6 +104,20 @@ export class Selection {
 
 	keyOf(row: JsonRow): JsonRow {
 		return Object.fromEntries(this.key.map((name) => [name, row[name]]));
+	}
+
+	/** Under such a key a changed row arrives as a new one, and the old one stays beside it. */
+	private refuseChangingKey(summable: string[]): void {
+		const measures = this.set.properties
+			.filter(({ name, measure }) => this.key.includes(name) && (measure || summable.includes(name)))
+			.map(({ name }) => name);
+		if (!this.keyIsWholeRow && measures.length === 0) return;
+		throw new InputError(
+			this.keyIsWholeRow
+				? `$metadata gives every column of ${this.set.name} as its key, so a changed row would look like a new one`
+				: `The key of ${this.set.name} holds the measure ${measures.join(', ')}, so a changed row would look like a new one`,
+			'Set Key Columns to the columns that identify a row, without amounts or quantities.',
+		);
 	}
 
 	private resolve(typed: string[], field: string): string[] {

@@ -22,9 +22,11 @@ export function parseAddress(typed: string, port: number, label: string): Addres
 	return { host: match[1] ?? match[2], port: boundedNumber(match[3], bounds) };
 }
 
+export const isLocalhost = (host: string): boolean => /^(localhost|127(\.\d+){3}|::1|\[::1\])$/i.test(host);
+
 export function parseTokenUrl(typed: string, label: string): string {
 	const url = URL.canParse(typed) ? new URL(typed) : undefined;
-	const isLocal = ['localhost', '127.0.0.1', '[::1]'].includes(url?.hostname ?? '');
+	const isLocal = isLocalhost(url?.hostname ?? '');
 	if (url?.protocol === 'https:' || (url?.protocol === 'http:' && isLocal)) return url.href;
 	throw new InputError(
 		`The credential's ${label} must be an https:// address`,

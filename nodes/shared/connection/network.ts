@@ -1,7 +1,7 @@
 import type { SSHCredentials } from 'n8n-workflow';
 
 import type { Address, ProxySettings, TlsSettings } from '../../../core/driver/settings';
-import { parseAddress, parseTokenUrl } from './address';
+import { isLocalhost, parseAddress, parseTokenUrl } from './address';
 import type { Form } from './form';
 import { parseCertificates, pemBlocks } from './pem';
 
@@ -9,17 +9,19 @@ const ROUTES = ['direct', 'http', 'socks', 'cloudConnector', 'ssh'] as const;
 
 export function parseTls(
 	form: Form,
-	{ port }: Address,
+	{ host, port }: Address,
 	serviceKey?: Form,
 ): TlsSettings | undefined {
 	const mode = form.choice('tls', 'auto', 'on', 'off');
 	const keyCa = serviceKey?.text('certificate');
-	const expected = port === 443 || keyCa || /encrypt=true/i.test(serviceKey?.text('url') ?? '');
-	if (mode === 'off' || (mode === 'auto' && !expected)) return undefined;
 	const ownCa = form.text('caCertificate');
+	const asked = port === 443 || ownCa || keyCa || /encrypt=true/i.test(serviceKey?.text('url') ?? '');
+	// Behind a proxy, localhost is the proxy's, and the way there is in the open.
+	const staysLocal = isLocalhost(host) && ['direct', 'ssh'].includes(form.choice('connectThrough', ...ROUTES));
+	if (mode === 'off' || (mode === 'auto' && staysLocal && !asked)) return undefined;
 	const ca = ownCa ?? keyCa;
 	return {
-		verify: !form.flag('skipVerification'),
+		verify: mode === 'auto' || !form.flag('skipVerification'),
 		ca: ca && parseCertificates(ca, ownCa ? 'CA Certificate' : "Service Key's certificate"),
 		// A key holds the root that SAP used on the day it was made, and SAP has changed roots before.
 		publicRoots: !ownCa,

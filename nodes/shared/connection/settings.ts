@@ -1,4 +1,5 @@
 import type { ConnectionSettings } from '../../../core/driver/settings';
+import { QUIET_MS } from '../../../core/driver/silence';
 import { InputError } from '../../../core/errors';
 import { parseAddress } from './address';
 import type { Form } from './form';
@@ -29,6 +30,7 @@ export function parseSettings(form: Form): ConnectionSettings {
 		tls: parseTls(form, address, key),
 		proxy: parseProxy(form),
 		connectTimeoutMs: form.milliseconds('connectTimeout'),
+		quietMs: QUIET_MS,
 		retry: {
 			retries: form.number('retries'),
 			delayMs: form.milliseconds('retryDelay'),

@@ -1,0 +1,50 @@
+import type { CookieJar } from 'tough-cookie';
+
+import type { SignInGuard } from '../../driver/signInGuard';
+import { isLogonRefusal } from './refusal';
+
+/** Sends the request with these headers, and shows the reply's headers to `keep`. */
+type Send = (
+	headers: Record<string, string>,
+	keep: (headers: Record<string, unknown>) => void,
+) => Promise<string>;
+
+/** One security session in SAP. Without its cookie, every request would open another. */
+export class Logon {
+	private jar?: CookieJar;
+	private signedIn = false;
+
+	/** Only a password needs a guard. */
+	constructor(private readonly guard?: SignInGuard) {}
+
+	async request(url: string, signal: AbortSignal, send: Send): Promise<string> {
+		const cookies = await import('tough-cookie');
+		const jar = (this.jar ??= new cookies.CookieJar());
+		let cookie = '';
+		const attempt = async (): Promise<string> => {
+			cookie = jar.getCookieStringSync(url);
+			const text = await send(cookie ? { Cookie: cookie } : {}, (headers) => {
+				for (const line of [headers['set-cookie'] ?? []].flat()) {
+					jar.setCookieSync(String(line), url, { ignoreError: true });
+				}
+			}).catch((error: unknown) => {
+				if (isLogonRefusal(error)) this.end();
+				throw error;
+			});
+			this.signedIn = true;
+			return text;
+		};
+		const { guard, signedIn } = this;
+		const first = signedIn ? guard?.attempt(attempt) : guard?.signIn(attempt, signal);
+		return await (first ?? attempt()).catch(async (error: unknown) => {
+			if (!cookie || !isLogonRefusal(error)) throw error;
+			// It may be only the session that has ended.
+			return await (guard?.attempt(attempt, { atOnce: true }) ?? attempt());
+		});
+	}
+
+	private end(): void {
+		this.jar?.removeAllCookiesSync();
+		this.signedIn = false;
+	}
+}

@@ -5,8 +5,7 @@ const STOPPED =
 	'The SAP HANA Cloud instance is stopped. Start it in SAP HANA Cloud Central; free and trial instances stop every night.';
 
 const HINTS: Record<number, string> = {
-	[Code.authenticationFailed]:
-		`Check the user and password (or token), and that the port or Tenant Database leads to the database in which the user exists. HANA gives the same answer for a locked or deactivated user: see SYS.USERS. ${AFTER_REFUSAL}`,
+	[Code.authenticationFailed]: `Check the user and password (or token), and that the port or Tenant Database leads to the database in which the user exists. HANA gives the same answer for a locked or deactivated user: see SYS.USERS. ${AFTER_REFUSAL}`,
 	[Code.outsideValidityPeriod]:
 		'Have an administrator run ALTER USER <user> VALID FROM NOW UNTIL FOREVER.',
 	[Code.lockTimeout]:
@@ -22,8 +21,7 @@ const HINTS: Record<number, string> = {
 	[Code.passwordChangeRequired]:
 		'Have an administrator run ALTER USER <user> PASSWORD "<new password>" NO FORCE_FIRST_PASSWORD_CHANGE, and ALTER USER <user> DISABLE PASSWORD LIFETIME so that it does not expire again.',
 	[Code.userDeactivated]: `Have an administrator run ALTER USER <user> ACTIVATE USER NOW. ${AFTER_REFUSAL}`,
-	[Code.userLocked]:
-		`Correct the password wherever this user is stored, then have an administrator run ALTER USER <user> RESET CONNECT ATTEMPTS. ${AFTER_REFUSAL}`,
+	[Code.userLocked]: `Correct the password wherever this user is stored, then have an administrator run ALTER USER <user> RESET CONNECT ATTEMPTS. ${AFTER_REFUSAL}`,
 	[Code.connectNotAllowed]: 'Have an administrator run ALTER USER <user> ENABLE CLIENT CONNECT.',
 	[Code.protocol]:
 		"This is usually one of HANA's internal ports. Use the SQL port, which is SQL_PORT in M_SERVICES: 3<nn>15 or 3<nn>41 for a tenant, 3<nn>13 for the system database.",
@@ -83,7 +81,10 @@ export class GrantRefusal extends HanaError {}
 
 /** Repeating the sign-in would count towards locking the user. */
 export function isSignInRefusal(error: unknown): boolean {
-	return error instanceof GrantRefusal || hasCode(error, Code.authenticationFailed, Code.userDeactivated, Code.userLocked);
+	return (
+		error instanceof GrantRefusal ||
+		hasCode(error, Code.authenticationFailed, Code.userDeactivated, Code.userLocked)
+	);
 }
 
 /** HANA has undone the whole transaction, not only the statement. */

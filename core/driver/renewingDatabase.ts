@@ -21,7 +21,10 @@ export class RenewingDatabase implements Database {
 		return this.current.database.settings;
 	}
 
-	async withSession<T>(work: (session: Session) => Promise<T>, options?: SessionOptions): Promise<T> {
+	async withSession<T>(
+		work: (session: Session) => Promise<T>,
+		options?: SessionOptions,
+	): Promise<T> {
 		return await (await this.renew()).withSession(work, options);
 	}
 

@@ -51,17 +51,15 @@ export class SignInGuard {
 			// The second try is taken, though its answer is still to come.
 			last.at = Date.now();
 		}
-		try {
-			const result = await work();
-			if (last) this.forgive();
-			return result;
-		} catch (error) {
+		const result = await work().catch((error: unknown) => {
 			if (this.countsTowardsLock(error)) {
 				const count = (refusals.get(this.id)?.count ?? 0) + 1;
 				refusals.set(this.id, { error, count, at: Date.now() });
 			}
 			throw error;
-		}
+		});
+		if (last) this.forgive();
+		return result;
 	}
 
 	/** For when the password has been seen to work. */

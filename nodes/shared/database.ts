@@ -27,7 +27,10 @@ export async function openTriggerDatabase(context: ITriggerFunctions): Promise<D
 	return new RenewingDatabase(await read(), read);
 }
 
-async function readCredential(context: Context, credentialType: CredentialType): Promise<CurrentDatabase> {
+async function readCredential(
+	context: Context,
+	credentialType: CredentialType,
+): Promise<CurrentDatabase> {
 	refuseOldN8n();
 	const chosen = context.getNode().credentials?.[credentialType];
 	// For one that is optional, as Replicate's source is, n8n says "Node does not require credentials".

@@ -32,7 +32,8 @@ export class Connector {
 	constructor(private readonly settings: ConnectionSettings) {
 		const { signIn, proxy, connectTimeoutMs } = settings;
 		// A refused token locks nobody, and the next one may be good.
-		const hasPassword = signIn.method === 'password' || (signIn.method === 'oauth2' && !!signIn.provider.owner);
+		const hasPassword =
+			signIn.method === 'password' || (signIn.method === 'oauth2' && !!signIn.provider.owner);
 		this.guard = new SignInGuard(settings, (error) => hasPassword && isSignInRefusal(error));
 		if (signIn.method === 'oauth2')
 			this.tokens = new TokenSource(signIn.provider, connectTimeoutMs);

@@ -5,7 +5,8 @@ const PORTS =
 	'The SQL port is 3<nn>15 or 3<nn>41 for a tenant, 3<nn>13 for the system database and 443 on SAP HANA Cloud.';
 const CLOUD =
 	"On SAP HANA Cloud, check that the instance is running (a stopped one looks like this) and that n8n's public IP address is on its allow list, under Allowed Connections.";
-const TLS_OFF = 'For a server without TLS, set TLS to Off in the credential: all is then sent in the clear.';
+const TLS_OFF =
+	'For a server without TLS, set TLS to Off in the credential: all is then sent in the clear.';
 const TLS_MATCH = `Check that the credential's TLS setting matches the server's: Automatic is on, except to localhost. ${TLS_OFF}`;
 
 const REASONS = {

@@ -38,7 +38,9 @@ export function sideChannel(id: number, connect: Connect, quietMs: number): Side
 
 /** Anything else, such as a refused sign-in or too many connections, says nothing about ours. */
 const isOutOfReach = (error: unknown): boolean =>
-	error instanceof ConnectError ? error.temporary : error instanceof HanaError && error.kind === 'cancelled';
+	error instanceof ConnectError
+		? error.temporary
+		: error instanceof HanaError && error.kind === 'cancelled';
 
 /** Gives nothing if the work fails or takes too long. */
 async function closeAfter<T>(
@@ -69,6 +71,8 @@ async function stateOf(
 	if (!rows.some(([found]) => found === other.id)) return undefined;
 	const ours = rows.filter(([found]) => found === id);
 	if (ours.length === 0 || id === other.id) return 'gone';
-	const idle = ours.every(([, status, idleMs]) => status === 'IDLE' && Number(idleMs) >= quietMs * 0.9);
+	const idle = ours.every(
+		([, status, idleMs]) => status === 'IDLE' && Number(idleMs) >= quietMs * 0.9,
+	);
 	return idle ? 'idle' : 'atWork';
 }

@@ -76,7 +76,9 @@ function tokenRequest({ clientId, clientSecret, secretIn, scope, owner }: TokenP
 	form: Record<string, string>;
 	headers: Record<string, string>;
 } {
-	const basic = Buffer.from(`${formEncoded(clientId)}:${formEncoded(clientSecret)}`).toString('base64');
+	const basic = Buffer.from(`${formEncoded(clientId)}:${formEncoded(clientSecret)}`).toString(
+		'base64',
+	);
 	return {
 		form: {
 			grant_type: owner ? 'password' : 'client_credentials',

@@ -20,7 +20,8 @@ export function gatewayUrl(baseUrl: string): string {
 }
 
 /** Answered without a logon. */
-export const pingUrl = (gateway: string): string => `${gateway.slice(0, -GATEWAY.length)}/sap/public/ping`;
+export const pingUrl = (gateway: string): string =>
+	`${gateway.slice(0, -GATEWAY.length)}/sap/public/ping`;
 
 /** `ZORDERS_SRV`, `/ACME/ORDERS_SRV` or `ZORDERS_SRV;v=2`, from any of those or from a service's URL. */
 export function serviceName(typed: string): string {

@@ -99,14 +99,19 @@ export class ODataClient {
 		try {
 			return await this.logon.request(url, signal, async (cookie, keep) => {
 				heardAt = undefined;
-				const reply = await this.transport({ url, headers: { ...headers, ...cookie }, timeoutMs, signal });
+				const reply = await this.transport({
+					url,
+					headers: { ...headers, ...cookie },
+					timeoutMs,
+					signal,
+				});
 				heard();
 				keep(reply.headers);
 				return await textOf({ ...reply, body: addAbortSignal(signal, reply.body) }, heard);
 			});
 		} catch (error) {
-			if (error instanceof Failure) throw error;
-			throw this.unanswered(error, { timedOut: timeout.aborted, fellSilent: silence.signal.aborted });
+			const how = { timedOut: timeout.aborted, fellSilent: silence.signal.aborted };
+			throw error instanceof Failure ? error : this.unanswered(error, how);
 		} finally {
 			unwatch();
 		}
@@ -114,7 +119,12 @@ export class ODataClient {
 
 	/** SAP cannot be asked about one request, only whether it is there. Any status says that it is. */
 	private async ping(signal: AbortSignal): Promise<true> {
-		const request = { url: pingUrl(this.gateway), headers: {}, timeoutMs: this.options.timeoutMs, signal };
+		const request = {
+			url: pingUrl(this.gateway),
+			headers: {},
+			timeoutMs: this.options.timeoutMs,
+			signal,
+		};
 		await this.transport(request).then(
 			({ body }) => body.on('error', () => undefined).destroy(),
 			(error: unknown) => {

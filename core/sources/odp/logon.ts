@@ -1,4 +1,4 @@
-import type { CookieJar } from 'tough-cookie';
+import { CookieJar } from 'tough-cookie';
 
 import type { SignInGuard } from '../../driver/signInGuard';
 import { isLogonRefusal } from './refusal';
@@ -11,15 +11,14 @@ type Send = (
 
 /** One security session in SAP. Without its cookie, every request would open another. */
 export class Logon {
-	private jar?: CookieJar;
+	private readonly jar = new CookieJar();
 	private signedIn = false;
 
 	/** Only a password needs a guard. */
 	constructor(private readonly guard?: SignInGuard) {}
 
 	async request(url: string, signal: AbortSignal, send: Send): Promise<string> {
-		const cookies = await import('tough-cookie');
-		const jar = (this.jar ??= new cookies.CookieJar());
+		const { jar, guard, signedIn } = this;
 		let cookie = '';
 		const attempt = async (): Promise<string> => {
 			cookie = jar.getCookieStringSync(url);
@@ -34,7 +33,6 @@ export class Logon {
 			this.signedIn = true;
 			return text;
 		};
-		const { guard, signedIn } = this;
 		const first = signedIn ? guard?.attempt(attempt) : guard?.signIn(attempt, signal);
 		return await (first ?? attempt()).catch(async (error: unknown) => {
 			if (!cookie || !isLogonRefusal(error)) throw error;
@@ -44,7 +42,7 @@ export class Logon {
 	}
 
 	private end(): void {
-		this.jar?.removeAllCookiesSync();
+		this.jar.removeAllCookiesSync();
 		this.signedIn = false;
 	}
 }

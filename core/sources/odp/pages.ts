@@ -53,7 +53,7 @@ export async function* pagesFrom(
 	read: (query: Query) => Promise<EntryPage>,
 ): AsyncGenerator<EntryPage> {
 	const followed = new Set<string>();
-	for (let empty = 0; ; ) {
+	for (let empty = 0; ;) {
 		yield page;
 		if (!page.next) return;
 		empty = page.entries.length > 0 ? 0 : empty + 1;

@@ -22,7 +22,8 @@ export class Refusal extends Failure {
 	}
 }
 
-export const isLogonRefusal = (error: unknown): boolean => error instanceof Refusal && error.status === 401;
+export const isLogonRefusal = (error: unknown): boolean =>
+	error instanceof Refusal && error.status === 401;
 
 export const malformed = (reason: string): Failure =>
 	new Failure(`SAP's reply cannot be read: ${reason}`, {
@@ -46,7 +47,8 @@ const CODE_HINTS = new Map([
 
 function hintFor(status: number, code = ''): string | undefined {
 	if (CODE_HINTS.has(code)) return CODE_HINTS.get(code);
-	if (status === 401) return `Check the sign-in details and the SAP client in the credential. ${AFTER_REFUSAL}`;
+	if (status === 401)
+		return `Check the sign-in details and the SAP client in the credential. ${AFTER_REFUSAL}`;
 	if (status === 403) return 'The user needs the S_SERVICE authorization for this service.';
 	if (status === 404) return 'Check the Base URL, and that the service is active in SICF.';
 	if (status >= 500) return 'Look in /IWFND/ERROR_LOG. After an ICM timeout, lower the Page Size.';

@@ -13,7 +13,10 @@ const MAX_REPLY_MEGABYTES = 64;
 const MAX_RETRY_AFTER_MS = 15 * 60_000;
 
 /** The body of a good reply. Any other is thrown as a Refusal. */
-export async function textOf({ status, headers, body }: HttpReply, onBytes: () => void): Promise<string> {
+export async function textOf(
+	{ status, headers, body }: HttpReply,
+	onBytes: () => void,
+): Promise<string> {
 	const bytes = await bytesOf(body, onBytes);
 	if (status !== 200) throw new Refusal(status, bytes.toString(), waitIn(headers['retry-after']));
 	try {

@@ -109,7 +109,9 @@ export class Selection {
 	/** Under such a key a changed row arrives as a new one, and the old one stays beside it. */
 	private refuseChangingKey(summable: string[]): void {
 		const measures = this.set.properties
-			.filter(({ name, measure }) => this.key.includes(name) && (measure || summable.includes(name)))
+			.filter(
+				({ name, measure }) => this.key.includes(name) && (measure || summable.includes(name)),
+			)
 			.map(({ name }) => name);
 		if (!this.keyIsWholeRow && measures.length === 0) return;
 		throw new InputError(

@@ -1,6 +1,7 @@
 import { Failure, InputError } from '../../errors';
 import { memberPath } from './address';
-import { malformed, type ODataClient } from './client';
+import type { ODataClient } from './client';
+import { malformed } from './refusal';
 import type { EntitySet } from './metadata';
 import { readAll, type Entry } from './pages';
 

@@ -22,7 +22,8 @@ export function parseAddress(typed: string, port: number, label: string): Addres
 	return { host: match[1] ?? match[2], port: boundedNumber(match[3], bounds) };
 }
 
-export const isLocalhost = (host: string): boolean => /^(localhost|127(\.\d+){3}|::1|\[::1\])$/i.test(host);
+export const isLocalhost = (host: string): boolean =>
+	/^(localhost|127(\.\d+){3}|::1|\[::1\])$/i.test(host);
 
 export function parseTokenUrl(typed: string, label: string): string {
 	const url = URL.canParse(typed) ? new URL(typed) : undefined;

@@ -15,9 +15,11 @@ export function parseTls(
 	const mode = form.choice('tls', 'auto', 'on', 'off');
 	const keyCa = serviceKey?.text('certificate');
 	const ownCa = form.text('caCertificate');
-	const asked = port === 443 || ownCa || keyCa || /encrypt=true/i.test(serviceKey?.text('url') ?? '');
+	const asked =
+		port === 443 || ownCa || keyCa || /encrypt=true/i.test(serviceKey?.text('url') ?? '');
 	// Behind a proxy, localhost is the proxy's, and the way there is in the open.
-	const staysLocal = isLocalhost(host) && ['direct', 'ssh'].includes(form.choice('connectThrough', ...ROUTES));
+	const staysLocal =
+		isLocalhost(host) && ['direct', 'ssh'].includes(form.choice('connectThrough', ...ROUTES));
 	if (mode === 'off' || (mode === 'auto' && staysLocal && !asked)) return undefined;
 	const ca = ownCa ?? keyCa;
 	return {

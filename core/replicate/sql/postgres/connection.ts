@@ -1,8 +1,12 @@
-import { createHash } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
+import type { Socket } from 'node:net';
 import { Pool, type PoolClient, type PoolConfig, type QueryArrayResult } from 'pg';
 
+import { credentialDigest } from '../../../driver/digest';
 import type { SessionOptions } from '../../../driver/session';
+import { QUIET_MS, watchSilence } from '../../../driver/silence';
 import { Failure } from '../../../errors';
+import { isRunning } from './activity';
 import { connectFailure, statementFailure } from './error';
 
 export interface PostgresSettings {
@@ -15,6 +19,8 @@ export interface PostgresSettings {
 	tls: false | { verify: boolean; ca?: string; identity?: string };
 	maxConnections: number;
 	connectTimeoutMs: number;
+	/** How long a statement may go unanswered before the server is asked whether it is still at work. */
+	quietMs?: number;
 }
 
 const IDLE_MS = 30_000;
@@ -53,7 +59,7 @@ function configOf(settings: PostgresSettings): PoolConfig {
 }
 
 function poolFor(settings: PostgresSettings): Pool {
-	const id = createHash('sha256').update(JSON.stringify(settings)).digest('hex');
+	const id = credentialDigest(settings);
 	const known = pools.get(id);
 	if (known) return known;
 	const pool = new Pool(configOf(settings));
@@ -70,9 +76,12 @@ function poolFor(settings: PostgresSettings): Pool {
 /** One connection, on loan. Every value comes back as text. */
 export class PostgresConnection {
 	private ended?: Failure;
+	/** Shows another connection which statements are ours. */
+	private readonly tag = `/* ${randomUUID()} */ `;
 
 	constructor(
 		private readonly client: PoolClient,
+		private readonly settings: PostgresSettings,
 		private readonly timeoutMs = 0,
 	) {}
 
@@ -81,12 +90,14 @@ export class PostgresConnection {
 		const timer = this.timeoutMs
 			? setTimeout(() => this.giveUp(), this.timeoutMs + GRACE_MS)
 			: undefined;
+		const unwatch = this.watch();
 		try {
-			return await this.client.query({ text, values, rowMode: 'array' });
+			return await this.client.query({ text: this.tag + text, values, rowMode: 'array' });
 		} catch (error) {
 			throw this.failed(error);
 		} finally {
 			clearTimeout(timer);
+			unwatch();
 		}
 	}
 
@@ -111,6 +122,22 @@ export class PostgresConnection {
 		if (this.ended) return;
 		this.ended = reason ?? new Failure('The connection to PostgreSQL was already given back');
 		this.client.release(reason);
+	}
+
+	private watch(): () => void {
+		const { settings, tag } = this;
+		const { quietMs = QUIET_MS } = settings;
+		return watchSilence({
+			quietMs,
+			socket: this.client.connection.stream as Socket,
+			isAtWork: async (signal) =>
+				await isRunning(configOf(settings), { tag, recentMs: quietMs / 2 }, signal),
+			giveUp: () => {
+				// Its idle connections have probably met the same fate, and each would take as long to show it.
+				pools.delete(credentialDigest(settings));
+				this.end(statementFailure(new Error('it fell silent')));
+			},
+		});
 	}
 
 	private failed(error: unknown): Failure {
@@ -138,7 +165,7 @@ export async function withPostgres<T>(
 		.catch((error: unknown) => {
 			throw connectFailure(error, `${settings.host}:${settings.port}`);
 		});
-	const connection = new PostgresConnection(client, timeoutMs);
+	const connection = new PostgresConnection(client, settings, timeoutMs);
 	const cancel = () => connection.end(new Failure('The execution was cancelled'));
 	if (signal?.aborted) cancel();
 	signal?.addEventListener('abort', cancel);

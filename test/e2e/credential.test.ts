@@ -64,7 +64,7 @@ test('a token, a proxy and an SSH tunnel', async () => {
 	const proxy = await startHttpProxy(sim.credential, 'ann:pw');
 	const ssh = await startSshServer(sim.credential, { password: 'pw', key: sshKey() });
 	const inner = {
-		...{ authentication: 'oauth2', clientId: 'n8n', host: INNER_HOST },
+		...{ authentication: 'oauth2', clientId: 'n8n', host: INNER_HOST, tls: 'off' },
 		...{ tokenUrl: `http://127.0.0.1:${provider.port}/token` },
 		...{ proxyHost: `127.0.0.1:${proxy.port}`, proxyUser: 'ann', proxyPassword: 'pw' },
 		...{ sshHost: `127.0.0.1:${ssh.port}`, sshUser: 'ann', sshPassword: 'pw' },

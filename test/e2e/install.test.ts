@@ -61,11 +61,15 @@ test.each([
 			await expectMainJob(editor, `${source}_HDB`);
 
 			await server.main.stop();
+			const installed = () => readdirSync(join(nodesFolder, 'node_modules'));
+			// The flags are those of the documented command.
 			npmInstall(
 				nodesFolder,
 				'--ignore-scripts',
 				`@sap/hana-client@${manifest.devDependencies['@sap/hana-client']}`,
 			);
+			expect(installed()).toContain('@sap');
+			expect(installed()).not.toContain('n8n-workflow');
 			await server.start();
 			await editor.addCredential(
 				'sapHanaApi',

@@ -105,7 +105,8 @@ describe.each(DRIVERS)('%s', (driver) => {
 	])('error %d at sign-in gets %d attempts and its fix', async (code, attempts, fix) => {
 		await sim.configure({ signInError: { code, message: 'refused' } });
 		const expected = { code, temporary: attempts > 1, hint: expect.stringContaining(fix) };
-		const refused = async () => expect(await refusalOf({ retries: 2 })).toMatchObject(expected);
+		const refused = async () =>
+			expect(await refusalOf({ retries: 2, labels: `CASE=${code}` })).toMatchObject(expected);
 		expect(await noted('signIns', refused)).toHaveLength(attempts);
 	});
 

@@ -139,6 +139,23 @@ describe.each(DRIVERS)('%s', (driver) => {
 			expect(requests.map((request) => request.isDone())).toEqual([true, true, false]);
 		});
 
+		test('the client ID and secret are form-encoded in the header', async () => {
+			nock(PROVIDER)
+				.post('/token')
+				.basicAuth({ user: 'sb%3An8n', pass: 'a%2Bb+%C3%A4' })
+				.reply(200, { access_token: issueJwt(tokenSecret, user) });
+			expect(await query({ ...oauth2, clientId: 'sb:n8n', clientSecret: 'a+b ä' })).toBe(user);
+		});
+
+		test("a provider user's wrong password is not sent again", async () => {
+			const asked = jest.fn(() => [400, { error: 'invalid_grant' }]);
+			nock(PROVIDER).post('/token').times(3).reply(asked);
+			const owner = { grantType: 'password', providerUser: 'ann', providerPassword: 'no' };
+			for (let run = 0; run < 3; run++)
+				expect(await query({ ...oauth2, ...owner })).toContain('invalid_grant');
+			expect(asked).toHaveBeenCalledTimes(1);
+		});
+
 		test('a token that HANA refuses is not kept', async () => {
 			grant(3600, 'revoked');
 			grant(3600);
@@ -171,7 +188,7 @@ describe.each(DRIVERS)('%s', (driver) => {
 	});
 
 	describe('through a gateway', () => {
-		const inner = { host: INNER_HOST, retries: 0 };
+		const inner = { host: INNER_HOST, retries: 0, tls: 'off' };
 		const secure = { tls: 'on', caCertificate: authority.cert };
 		const identity = authority.issue({ altNames: [`DNS:${INNER_HOST}`] });
 
@@ -190,6 +207,23 @@ describe.each(DRIVERS)('%s', (driver) => {
 			expect(await query({ ...route, port: 1 })).toContain('proxy did not make the connection');
 			await sim.configure({ tls: identity });
 			expect(await query({ ...route, ...secure })).toBe(user);
+			await proxy.close();
+		});
+
+		test('TLS Automatic is on and verified, and the error says how to switch it off', async () => {
+			nock.restore();
+			const proxy = await startSocksProxy(sim.credential, 2, 'ann:pw');
+			const route = {
+				...{ ...inner, tls: 'auto', connectThrough: 'socks', proxyHost: `127.0.0.1:${proxy.port}` },
+				...{ proxyUser: 'ann', proxyPassword: 'pw' },
+			};
+			const signIns = async () => (await sim.received()).signIns.length;
+			const before = await signIns();
+			expect(await query(route)).toContain('set TLS to Off');
+			await sim.configure({ tls: identity });
+			expect(await query(route)).toMatch(/certificate was rejected.*set TLS to Off/s);
+			expect(await signIns()).toBe(before);
+			expect(await query({ ...route, caCertificate: authority.cert })).toBe(user);
 			await proxy.close();
 		});
 

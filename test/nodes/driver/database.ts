@@ -11,6 +11,7 @@ let credentials = 0;
 /** The Database for a credential's fields, without n8n, and so without tokens or tunnels. */
 export function databaseFor(fields, id = `credential ${++credentials}`) {
 	const settings = parseSettings(new Form(fields));
+	settings.quietMs = fields.quietMs ?? settings.quietMs;
 	return pooledDatabase({ id, version: fields }, settings, {} as Environment);
 }
 

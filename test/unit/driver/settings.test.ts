@@ -18,6 +18,8 @@ const authority = createAuthority();
 
 test('host, user and password alone are enough, and the form has the same defaults', () => {
 	expect(parse()).toEqual({
+		tls: { verify: true, publicRoots: true },
+		quietMs: 20_000,
 		host: 'db.invalid',
 		port: 30015,
 		driver: 'hdb',
@@ -84,8 +86,21 @@ test.each([
 	expect(parse({ host: typed, port: ' 30015 ' })).toMatchObject({ host, port });
 });
 
-test('TLS is on and verified for port 443, unless switched off', () => {
-	expect(parse({ host: 'db.invalid:443' }).tls).toEqual({ verify: true, publicRoots: true });
+test.each([
+	[{ host: 'db.invalid' }, true],
+	[{ host: '10.0.0.1', skipVerification: true }, true],
+	[{ host: 'localhost.invalid' }, true],
+	[{ host: 'localhost:443' }, true],
+	[{ host: 'localhost', caCertificate: authority.cert }, true],
+	[{ host: 'localhost', connectThrough: 'socks', proxyHost: 'proxy.invalid' }, true],
+	[{ host: 'LOCALHOST' }, undefined],
+	[{ host: '127.0.0.2' }, undefined],
+	[{ host: '[::1]:39041' }, undefined],
+])('TLS Automatic is on and verified, except to localhost (%#)', (fields, verify) => {
+	expect(parse(fields).tls?.verify).toBe(verify);
+});
+
+test('TLS can be switched off, or given an authority', () => {
 	expect(parse({ port: 443, tls: 'off' }).tls).toBeUndefined();
 	expect(parse({ tls: 'on', caCertificate: authority.cert.replaceAll('\n', '\\n') }).tls).toEqual({
 		verify: true,

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 
 import { ODataClient } from '../../../core/sources/odp/client';
+import { refuseDuplicateKeys } from '../../../core/sources/odp/duplicateKeys';
 import { Events } from '../../../core/sources/odp/events';
 import { ImagePairing } from '../../../core/sources/odp/images';
 import { readEntitySets } from '../../../core/sources/odp/metadata';
@@ -35,6 +36,7 @@ describe('Edm values', () => {
 	test.each([
 		['String', '0000001161', '0000001161'],
 		['String', '', ''],
+		['Time', 'PT24H00M00S', '24:00:00'],
 		['Decimal', '12.50', 12.5],
 		['Decimal', '0.000', 0],
 		['Decimal', ' 0012.50-', -12.5],
@@ -229,12 +231,6 @@ describe('images', () => {
 		expect((await changesOf([image(blank, 'D', counter)]))[0].before).toEqual({ ID: '7' });
 	});
 
-	test('a summable column in the key is matched with its true sign', async () => {
-		const entries = [row(1, '-5', 'U', -1), row(1, '5', 'U', 1)];
-		const request = { keyColumns: ['ID', 'AMOUNT'], summableColumns: ['amount'] };
-		expect(lines(await changesOf(entries, request))).toEqual(['update 1 5>5']);
-	});
-
 	test.each([
 		['U', 0, 'additive images'],
 		['U', '', 'meaning is unknown'],
@@ -257,5 +253,43 @@ describe('images', () => {
 			events.changeMaker('D1', reading)(await changesOf([row(1, amount, 'U', 1)]))[0].id;
 		expect(await idOf('1', 2)).toBe(await idOf('1', 1));
 		expect(await idOf('2', 2)).not.toBe(await idOf('1', 1));
+	});
+});
+
+describe('keys', () => {
+	const ALL = ['ID', 'PLANT', 'AMOUNT', 'DUE'];
+	const unmarked = { ID: 'Type="Edm.String"', N: 'Type="Edm.Int32"', TEXT: 'Type="Edm.String"' };
+
+	test.each([
+		[{ key: ALL }, {}, 'every column'],
+		[{ key: ['ID', 'AMOUNT'] }, {}, 'the measure AMOUNT'],
+		[{}, { keyColumns: ['ID', 'amount'] }, 'the measure AMOUNT'],
+		[{ columns: unmarked, key: ['ID', 'N'] }, { summableColumns: ['N'] }, 'the measure N'],
+	])(
+		'one that changes with its row is refused for a subscription (%#)',
+		async (set, request, message) => {
+			await expect(selectionOf(set, { ...request, runMode: 'changesOnly' })).rejects.toMatchObject({
+				message: expect.stringContaining(message),
+				hint: expect.stringContaining('Key Columns'),
+			});
+			expect((await selectionOf(set, { ...request, runMode: 'fullEveryRun' })).key).toContain('ID');
+		},
+	);
+
+	test.each([
+		[ALL, ['ID']],
+		[ALL, ['ID', 'PLANT', 'DUE']],
+		[['ID', 'PLANT'], ['ID']],
+	])(
+		'a duplicate in a load is refused, where SAP gives %j and the user %j',
+		async (key, keyColumns) => {
+			const check = refuseDuplicateKeys(await selectionOf({ key }, { keyColumns }));
+			for (let id = 0; id < 5000; id++) check({ ID: String(id) });
+			expect(() => check({ ID: '7' })).toThrow('several rows with the same ID');
+		},
+	);
+
+	test("SAP's own key needs no check", async () => {
+		expect((await selectionOf({}, { keyColumns: ['ID', 'PLANT'] })).keyIsUnique).toBe(true);
 	});
 });

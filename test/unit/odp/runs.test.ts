@@ -88,14 +88,11 @@ describe('full copy, then changes', () => {
 		expect(storedCheckpoint(trigger).token).toBe(token);
 	});
 
-	test('warns of a key that is the whole row, and of signs that it cannot restore', async () => {
+	test('asks for a key that is not the whole row, and warns of signs that it cannot restore', async () => {
 		const columns = { ...ORDER_COLUMNS, AMOUNT: 'Type="Edm.Decimal"' };
 		odp.sap.metadata = metadataOf({ columns, key: [...Object.keys(columns), 'ODQ_CHANGEMODE'] });
 		odp.sap.put(order(1));
-		const wholeRow = await odp.subscribed();
-		expect(wholeRow.events[1].key).toEqual(ORDER_1);
-		expect(wholeRow.logs).toContainEqual(expect.stringContaining('Set Key Columns'));
-		await wholeRow.close();
+		await expect(odp.start()).rejects.toThrow('every column');
 
 		const keyed = await odp.subscribed({ keyColumns: ['ID'] });
 		odp.sap.put(order(1, { PLANT: '2000' }));

@@ -1,4 +1,4 @@
-import { INTEGER, NCLOB, nvarchar, TIMESTAMP } from '../types';
+import { BIGINT, INTEGER, NCLOB, nvarchar, TIMESTAMP } from '../types';
 import {
 	type Connection,
 	EVERYONE,
@@ -40,6 +40,7 @@ const connections = systemView('M_CONNECTIONS', (state) => state.connections)(of
 	CLIENT_HOST: text(() => 'localhost'),
 	CLIENT_IP: text(() => '127.0.0.1', 45),
 	START_TIME: typed(TIMESTAMP, ({ started }) => started),
+	IDLE_TIME: typed(BIGINT, ({ idleMs }) => idleMs),
 	CONNECTION_STATUS: text(({ running }) => (running ? 'RUNNING' : 'IDLE'), 128),
 	USER_NAME: text(({ user }) => user),
 	CONNECTION_TYPE: text(() => 'Remote', 128),

@@ -10,6 +10,7 @@ export interface Connection {
 	schema: string;
 	started: string;
 	running: boolean;
+	idleMs: number;
 	/** The SQL that is being executed. */
 	statement?: string;
 	/** Whether it has a transaction that has written or locked anything. */

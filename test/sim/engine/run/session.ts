@@ -24,6 +24,7 @@ export class Session implements EngineSession {
 	private readonly started = now();
 	private readonly turns = new Queue();
 	private calls = 0;
+	private lastCallEnded = Date.now();
 	private closing?: Promise<void>;
 
 	private constructor(
@@ -62,6 +63,7 @@ export class Session implements EngineSession {
 			schema,
 			started,
 			running: this.calls > 0,
+			idleMs: this.calls > 0 ? 0 : Date.now() - this.lastCallEnded,
 			writing,
 			processId,
 			variables,
@@ -76,7 +78,10 @@ export class Session implements EngineSession {
 		if (this.calls++ === 0) this.backend.resume();
 		return this.turns
 			.add(() => work().finally(() => this.backend.tidy()))
-			.finally(() => this.calls--);
+			.finally(() => {
+				this.calls--;
+				this.lastCallEnded = Date.now();
+			});
 	}
 
 	/** The call that executes a statement. Under autocommit it is a transaction. */

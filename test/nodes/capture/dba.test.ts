@@ -18,6 +18,7 @@ async function site() {
 	await sql(`GRANT SELECT ON ${name} TO ${user}`);
 	const options = { captureSchema: `cdc_${user.toLowerCase()}` };
 	const script = async () => (await admin('script', name, { ...as, options })).statements;
+	await hana.admin.sql(`GRANT CATALOG READ TO ${hana.schema} WITH ADMIN OPTION`);
 	return { name, user, as, options, script, dba: await hana.connect(), schema: `CDC_${user}` };
 }
 
@@ -96,6 +97,7 @@ describe('Generate Script', () => {
 			`CREATE SCHEMA "${schema}"`,
 			`GRANT SELECT, INSERT, UPDATE, DELETE ON SCHEMA "${schema}" TO "${user}"`,
 			`GRANT SELECT ON "${hana.schema}"."${name}" TO "${user}"`,
+			`GRANT CATALOG READ TO "${user}"`,
 		]);
 		await runAll([...readerGrants, ...install], dba);
 		const active = await start(name, { ...as, options: { ...options, createTriggers: false } });
@@ -191,10 +193,10 @@ test('a newer stored format is refused by every part, and nothing of it is touch
 	const options = { captureSchema: `F_${hana.schema}` };
 	const active = await start(name, { options });
 	expect(await sql(`SELECT * FROM ${options.captureSchema}.N8N_CDC_FORMAT`)).toEqual([
-		{ VERSION: 1 },
+		{ VERSION: 2 },
 	]);
-	await sql(`UPDATE ${options.captureSchema}.N8N_CDC_FORMAT SET VERSION = 2`);
-	const newer = /has format 2, and this version of the package knows only format 1/;
+	await sql(`UPDATE ${options.captureSchema}.N8N_CDC_FORMAT SET VERSION = 3`);
+	const newer = /has format 3, and this version of the package knows only format 2/;
 	expect((await active.failure()).message).toMatch(newer);
 	await expect(start(name, { options })).rejects.toThrow(newer);
 	for (const operation of 'status script install suspend resume reset purge unsubscribe remove'.split(

@@ -30,8 +30,9 @@ describe('retention', () => {
 	test("is applied by any running trigger, also to a paused workflow's log", async () => {
 		const [paused, name] = [await table(), await table()];
 		await subscribe(paused, { options: { retention: 1 } });
-		await start(name, { options: { cleanupInterval: 1 } });
 		await insert(paused, 1);
+		expect(await cdc.logRows(paused)).toBe(1);
+		await start(name, { options: { cleanupInterval: 1 } });
 		await until(async () => (await cdc.logRows(paused)) === 0);
 	});
 
@@ -43,6 +44,7 @@ describe('retention', () => {
 		await sql(`ALTER TABLE ${name} ADD (NOTE NVARCHAR(5))`);
 		await active.failure();
 		await insert(name, 1);
+		expect(await active.seen('insert 1')).toEqual(['insert 1']);
 		await until(async () => (await cdc.logRows(name)) === 0);
 	});
 

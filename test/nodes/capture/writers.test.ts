@@ -115,7 +115,7 @@ test("waiting for another workflow's repair is no failure, however many steps th
 	await sql(`ALTER TABLE ${name} ADD (NOTE NVARCHAR(5))`);
 	const attempts = () =>
 		relay.requests.filter(
-			(one) => one.message === 'execute' && one.sql?.match(/^SELECT 1 FROM .*LEASES/),
+			(one) => one.message === 'execute' && one.sql?.match(/^INSERT INTO .*LEASES/),
 		).length;
 	for (let step = 0; step < 6; step++) {
 		const before = attempts();

@@ -16,10 +16,14 @@ export class Catalog {
 			kind: 'table',
 			oid: '1',
 			primaryKey: ['ID'],
+			columnIds: ['ID', 'NOTE', 'QTY'].map((name) => [name, name]),
+			ranges: [],
+			truncatedAt: '',
 			columns: [column('ID', 'INTEGER'), column('NOTE', 'NVARCHAR(10)'), column('QTY', 'INTEGER')],
 		},
 	});
 	cache = 0;
+	lastId = 0;
 	/** Called after each statement. */
 	check = () => undefined;
 
@@ -50,6 +54,7 @@ export class Catalog {
 		const [, verb, name] = /^([A-Z ]+) "CDC"\."(\w+)"/.exec(sql);
 		const suffix = name.split('_').at(-1);
 		if (suffix === 'SUBSCRIPTIONS') return 'release subscriptions';
+		if (suffix === 'FORMAT') return 'raise format';
 		if (suffix === 'CAPTURES') return this.save(verb, sql, desired);
 		const images = sql.match(/(?<=")[ON]\d+(?=")/g) ?? [];
 		const exists = {
@@ -70,7 +75,13 @@ export class Catalog {
 		else {
 			expect(actual.logColumns).toEqual(expect.arrayContaining(images));
 			expect(actual.hasSequence).toBe(true);
-			actual.triggers.push({ name, onTable: true, valid: true, enabled: true });
+			actual.triggers.push({
+				name,
+				id: String(++this.lastId),
+				onTable: true,
+				valid: true,
+				enabled: true,
+			});
 		}
 		return suffix.length === 2 && suffix !== 'IX' ? `${verb} ${suffix}` : verb;
 	}
@@ -124,6 +135,15 @@ export const MISHAPS = {
 	dropSequence(catalog) {
 		catalog.actual.hasSequence = false;
 		invalidate(catalog);
+	},
+	replaceTrigger(catalog) {
+		for (const one of catalog.actual.triggers.slice(0, 1)) one.id = String(++catalog.lastId);
+	},
+	truncate({ actual: { table } }) {
+		table.truncatedAt += '1';
+	},
+	readdColumn({ actual: { table } }) {
+		table.columnIds[2][1] += '+';
 	},
 	recreateTable(catalog) {
 		catalog.actual.table.oid += '1';

@@ -39,14 +39,16 @@ test('an installation is written down first, and its triggers come last', () => 
 	expect(catalog.converge('install')).toEqual([
 		...['installing', 'CREATE SEQUENCE', 'CREATE COLUMN TABLE', 'CREATE INDEX'],
 		...named('CREATE', 1),
-		'active',
+		// The second notes the triggers' ids.
+		...['active', 'active'],
 	]);
 	expect(catalog.converge('install')).toEqual([]);
 });
 
 test('new triggers exist before the old ones go', () => {
 	expect(after('addColumn')().converge('keep')).toEqual([
-		...['installing', 'ALTER TABLE', ...named('CREATE', 2), ...named('DROP', 1), 'active'],
+		...['installing', 'ALTER TABLE', ...named('CREATE', 2), ...named('DROP', 1)],
+		...['active', 'active'],
 	]);
 });
 
@@ -117,6 +119,9 @@ describe('after a crash at any step', () => {
 		['dropLog', 2, 1],
 		['disable', 1, 1],
 		['dropTrigger', 1, 1],
+		['replaceTrigger', 2, 1],
+		['truncate', 1, 1],
+		['readdColumn', 1, 1],
 		['recreateTable', 1, 1],
 		['swapTable', 1, 1],
 	])('the repair of %s counts it once: shape %i, %i gaps', (mishap, shape, gaps) => {

@@ -6,7 +6,7 @@ import type { Installation } from './dbaScripts';
 import { inspect, objectNames } from './inspect';
 import { type CaptureSession } from './model';
 import { captureId } from './names';
-import { requirePrivileges, safeSequenceCache } from './privileges';
+import { hasFixedCache, provenSequenceCache, requirePrivileges } from './privileges';
 import { exclusively, type Operator, reconcile } from './reconcile';
 import { refuseUncapturable, requireCapturable } from './tables';
 import { readCapture, readCaptures } from './store';
@@ -16,7 +16,7 @@ export interface InstallRequest {
 	tables: string[];
 	/** As typed, for whichever of the tables have them. Undefined leaves a capture's list as it is. */
 	excluded?: string[];
-	/** Undefined leaves it as it is, or chooses a safe one for a new capture. */
+	/** Undefined keeps one that was chosen earlier, and otherwise takes the largest that is safe. */
 	sequenceCache?: number;
 }
 
@@ -31,14 +31,16 @@ export async function resolveInstallations(
 	);
 	if (unknown) throw new InputError(`None of the tables has a column "${unknown}" to exclude`);
 
-	const captured = (await readCaptures(db)).map(({ id }) => id);
-	const safeCache = request.sequenceCache ?? (await safeSequenceCache(db.session));
+	const fixed = (await readCaptures(db)).filter(hasFixedCache).map(({ id }) => id);
+	const cache = request.sequenceCache ?? (await provenSequenceCache(db.session));
 	return tables.map((table) => ({
 		tableName: { schema: table.schema, name: table.name },
 		intent: {
 			action: 'install',
 			excluded: request.excluded && excludedOf(table, request.excluded),
-			sequenceCache: captured.includes(captureId(table)) ? request.sequenceCache : safeCache,
+			sequenceCache: fixed.includes(captureId(table)) ? request.sequenceCache : cache,
+			fixesCache: request.sequenceCache !== undefined,
+			logging: {},
 		},
 	}));
 }

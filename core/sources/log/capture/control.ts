@@ -3,9 +3,9 @@ import { Failure } from '../../../errors';
 import type { CaptureSession } from './model';
 import { type ControlTable, controlTable, PREFIX } from './names';
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 
-/** docs/cdc-admin.md describes them. */
+/** docs/internals/formats.md describes them. */
 const COLUMNS: Record<ControlTable, string[]> = {
 	CAPTURES: [
 		'"ID" NVARCHAR(64) NOT NULL',
@@ -85,6 +85,11 @@ export function refuseNewerFormat(schema: string, version: number): void {
 export const hasControlTables = async (db: CaptureSession): Promise<boolean> =>
 	(await controlSql(db)).length === 0;
 
+/** Format 2 differs only in its JSON, which a package that knows format 1 must not meet. */
+export const raiseFormatSql = (schema: string): string =>
+	`UPDATE ${controlTable(schema, 'FORMAT')} SET "VERSION" = ${FORMAT_VERSION} WHERE "VERSION" < ${FORMAT_VERSION}`;
+
+/** Also brings those of an older format up to date. */
 export async function createControlTables(db: CaptureSession): Promise<void> {
 	for (const sql of await controlSql(db)) {
 		await db.session.execute(sql).catch((error: unknown) => {
@@ -92,4 +97,5 @@ export async function createControlTables(db: CaptureSession): Promise<void> {
 			if (!hasCode(error, HanaCode.duplicateTable, HanaCode.uniqueViolated)) throw error;
 		});
 	}
+	await db.session.execute(raiseFormatSql(db.schema));
 }

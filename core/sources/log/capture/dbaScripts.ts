@@ -1,17 +1,19 @@
 import { findSchema } from '../../../catalog/schema';
 import type { TableName } from '../../../catalog/table';
 import { quote } from '../../../sql/identifier';
-import { controlSql } from './control';
+import { controlSql, raiseFormatSql } from './control';
 import type { Intent } from './desire';
-import { type Actual, inspect } from './inspect';
+import type { Actual } from './inspect';
+import { jobStatus } from './job';
+import { createJobSql, dropJobSql } from './jobSql';
 import type { Capture, CaptureSession } from './model';
 import { captureId, EVENTS, triggerName } from './names';
 import { grantSql, MAINTAIN_SCHEMA, type Need, needs } from './privileges';
 import { purgeSql } from './purge';
 import { withBriefLocks } from './script';
 import { stampSql } from './stamp';
-import { readCapture } from './store';
-import { assess, sqlOf } from './survey';
+import { readCaptures } from './store';
+import { assess, sqlOf, surveyOf } from './survey';
 
 export interface Installation {
 	tableName: TableName;
@@ -42,35 +44,50 @@ export async function writeScripts(
 	const grantsOf = (wanted: Need[]): string[] => [
 		...(isThere ? [] : [`CREATE SCHEMA ${quote(schema)}`]),
 		...wanted.filter((need) => need.schema !== user).map((need) => grantSql(need, user)),
+		`GRANT CATALOG READ TO ${quote(user)}`,
 	];
-	const install = [...control];
+	const captures = control.length === 0 ? await readCaptures(db) : [];
+	const install: string[] = [];
 	const purge: string[] = [];
 	const removal: string[] = [];
 	for (const { tableName, intent } of installations) {
 		const id = captureId(tableName);
-		const stored = control.length === 0 ? await readCapture(db, id) : undefined;
-		const found = assess(schema, await inspect(db, tableName, stored), intent);
+		const stored = captures.find((capture) => capture.id === id);
+		const found = await surveyOf(db, tableName, stored, intent);
 		install.push(...sqlOf(found));
 		// Rows age from their stamping, which nothing else does while n8n is down.
 		purge.push(stampSql(schema, id, { all: true }), purgeSql(schema, id, { keep: 'retention' }));
 		const present = stored ? found.actual : onceInstalled(found.desired as Capture, found.actual);
 		removal.push(...sqlOf(assess(schema, present, { action: 'remove' })));
 	}
+	const coversAll = captures.every(({ id }) => tableNames.map(captureId).includes(id));
 	return {
 		grants: grantsOf([
 			...needs(schema, tableNames, tableNames),
 			{ schema, privileges: MAINTAIN_SCHEMA },
 		]),
 		readerGrants: grantsOf(needs(schema, tableNames, [])),
-		install: withBriefLocks(install),
+		install: withBriefLocks(await withSchemaSql(db, control, install)),
 		purge,
-		removal: withBriefLocks(removal),
+		removal: withBriefLocks([...removal, ...(coversAll ? dropJobSql(schema) : [])]),
 	};
+}
+
+/** Captures' statements, after what the control tables need and before the job, which HANA may refuse. */
+export async function withSchemaSql(
+	db: CaptureSession,
+	control: string[],
+	statements: string[],
+): Promise<string[]> {
+	const lacksJob = control.length > 0 || (await jobStatus(db)).state === 'missing';
+	const raise = control.length === 0 && statements.length > 0 ? [raiseFormatSql(db.schema)] : [];
+	return [...control, ...raise, ...statements, ...(lacksJob ? createJobSql(db.schema) : [])];
 }
 
 function onceInstalled(capture: Capture, actual: Actual): Actual {
 	const triggers = EVENTS.map((event) => ({
 		name: triggerName(capture.id, event, capture.shape),
+		id: '',
 		onTable: true,
 		valid: true,
 		enabled: true,

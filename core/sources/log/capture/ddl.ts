@@ -1,5 +1,5 @@
 import { qualify, quote } from '../../../sql/identifier';
-import { type Capture, type ShapeColumn, shapeOf } from './model';
+import { type Capture, loggedColumns, type ShapeColumn, shapeOf, triggerShape } from './model';
 import { indexName, logTable, sequenceName, type TriggerEvent, triggerName } from './names';
 import { logType } from './shape';
 
@@ -58,12 +58,13 @@ export const createIndex = (schema: string, id: string): string =>
 
 /** Not ONLINE: the exclusive lock waits for writers that began before the trigger existed. */
 export function createTrigger(schema: string, capture: Capture, event: TriggerEvent): string {
-	const { id, shape, tableName } = capture;
+	const { id, tableName } = capture;
+	const shape = triggerShape(capture);
 	const own = facts(sequenceOf(schema, id), shape, event);
 	const names = own.map(([name]) => `"${name}"`);
 	const values = own.map(([, , value]) => value);
 	for (const side of SIDES[event]) {
-		for (const column of shapeOf(capture).columns) {
+		for (const column of loggedColumns(shapeOf(capture))) {
 			names.push(imageColumn(side, column));
 			values.push(`:${side.toLowerCase()}.${quote(column.name)}`);
 		}

@@ -1,20 +1,40 @@
 import { randomBytes } from 'node:crypto';
 
-import { InputError } from '../../../errors';
-import { type Actual, objectNames } from './inspect';
 import { fullName } from '../../../catalog/table';
-import { type Capture, type Definition, shapeOf } from './model';
-import { captureId, EVENTS, triggerName, triggerPrefix } from './names';
-import { convertedColumns, differences, leftOutColumns, shapeFor } from './shape';
+import { InputError } from '../../../errors';
+import { demanded, type Logging } from './demand';
+import { type Actual, type ActualTable, objectNames } from './inspect';
+import { currentTriggers, lostRows, marksOf, replacedTrigger, returnedColumns } from './marks';
+import {
+	type Capture,
+	type Definition,
+	openIncident,
+	type Shape,
+	shapeOf,
+	triggerShape,
+} from './model';
+import { captureId, EVENTS, triggerPrefix } from './names';
+import {
+	convertedColumns,
+	differences,
+	leftOutColumns,
+	logsAlike,
+	narrowed,
+	shapeFor,
+} from './shape';
 
 const INCIDENTS_KEPT = 50;
 
-/** `keep` repairs what is installed, in whatever state it is, and installs nothing new. */
-export type Intent =
-	| { action: 'keep' | 'suspend' | 'resume' | 'remove' }
-	| { action: 'install'; excluded?: string[]; sequenceCache?: number };
-
-type Source = NonNullable<Actual['table']>;
+/** What is left out stays as it is. */
+export interface Intent {
+	/** `keep` repairs what is installed, in whatever state it is, and installs nothing new. */
+	action: 'install' | 'keep' | 'suspend' | 'resume' | 'remove';
+	excluded?: string[];
+	sequenceCache?: number;
+	/** Whether that cache is an administrator's choice. */
+	fixesCache?: boolean;
+	logging?: Logging;
+}
 
 /** The state that a capture should reach, with what happened to it counted. Undefined: there is none. */
 export function desire(actual: Actual, intent: Intent): Capture | undefined {
@@ -23,12 +43,14 @@ export function desire(actual: Actual, intent: Intent): Capture | undefined {
 	if (!stored) return intent.action === 'install' ? first(actual, intent) : undefined;
 	if (stored.state === 'removing') return stored;
 	if (intent.action === 'suspend') return { ...stored, state: 'suspended' };
-	if (stored.state === 'suspended' && intent.action !== 'resume') return stored;
-	if (!table && intent.action === 'keep') return stored;
+	const rests = stored.state === 'suspended' && intent.action !== 'resume';
+	if (rests || (!table && intent.action === 'keep')) {
+		return { ...stored, definition: demanded(stored.definition, actual, intent.logging) };
+	}
 	return revised(stored, requireReadable(actual), actual, intent);
 }
 
-function requireReadable({ table, tableName }: Actual): Source {
+function requireReadable({ table, tableName }: Actual): ActualTable {
 	if (table) return table;
 	throw new InputError(
 		`The table ${fullName(tableName)} was not found`,
@@ -61,74 +83,96 @@ function first(actual: Actual, intent: Intent): Capture {
 	const capture = blank(actual);
 	// Objects that have lost their row in the control table hold batches of another epoch.
 	if (objectNames(actual).length > 0) return { ...capture, state: 'removing' };
-	const definition = baseline(capture.definition, table, intent);
-	return {
-		...capture,
-		definition: { ...definition, shapes: [shapeFor(table, definition.excluded)] },
-	};
+	const definition = baseline(capture.definition, table, actual, intent);
+	capture.definition = { ...definition, shapes: [presentShape(table, definition)] };
+	capture.definition.marks = marksOf(capture, table, actual);
+	return capture;
 }
 
-function baseline(old: Definition, table: Source, intent: Intent): Definition {
-	const chosen = intent.action === 'install' ? intent : undefined;
+function baseline(old: Definition, table: ActualTable, actual: Actual, intent: Intent): Definition {
 	return {
-		...old,
+		...demanded(old, actual, intent.logging),
 		tableOid: table.oid,
 		leftOut: leftOutColumns(table),
-		excluded: chosen?.excluded ?? old.excluded,
-		sequenceCache: chosen?.sequenceCache ?? old.sequenceCache,
+		excluded: intent.excluded ?? old.excluded,
+		sequenceCache: intent.sequenceCache ?? old.sequenceCache,
+		...(intent.fixesCache && { fixedCache: true }),
 	};
 }
 
-function revised(stored: Capture, table: Source, actual: Actual, intent: Intent): Capture {
-	const definition = baseline(stored.definition, table, intent);
+const presentShape = (table: ActualTable, { excluded, shapes, logged }: Definition): Shape =>
+	narrowed(shapeFor(table, excluded, shapes), logged);
+
+function revised(stored: Capture, table: ActualTable, actual: Actual, intent: Intent): Capture {
+	const definition = baseline(stored.definition, table, actual, intent);
 	const next: Capture = { ...stored, state: 'active', definition };
 	const note = (gap: boolean, text: string): void => {
 		const incident = { shape: next.shape, gaps: next.gaps, gap, text };
 		definition.incidents = [...definition.incidents, incident].slice(-INCIDENTS_KEPT);
 	};
-	const shape = shapeFor(table, definition.excluded, definition.shapes);
+	const shape = presentShape(table, definition);
 	const changes = differences(shapeOf(stored), shape);
-	// A new shape has new trigger names, so its triggers can exist before the invalid ones go.
-	if (changes.length === 0 && hasInvalidTrigger(stored, actual)) {
-		changes.push('a trigger had become invalid');
-	}
-	if (changes.length > 0) {
+	const isInvalid = currentTriggers(stored, actual).some(({ valid }) => !valid);
+	if (changes.length === 0 && isInvalid) changes.push('a trigger had become invalid');
+	// A new shape has new trigger names, so its triggers can exist before the old ones go.
+	const keepsTriggers =
+		!isInvalid && !replacedTrigger(stored, actual) && logsAlike(shapeOf(stored), shape);
+	if (changes.length > 0 || !keepsTriggers) {
+		if (changes.length === 0) shape.sameTable = true;
+		if (keepsTriggers) shape.writtenAs = triggerShape(stored);
 		definition.shapes = [...definition.shapes, shape];
 		next.shape++;
-		note(false, changes.join(', '));
 	}
-	const gap = gapIn(stored, table, actual, convertedColumns(shapeOf(stored), shape));
+	if (changes.length > 0) note(false, changes.join(', '));
+	const gap = gapIn(stored, table, actual, shape);
 	if (gap) {
 		next.gaps++;
 		note(true, gap);
 	}
+	definition.marks = marksOf(next, table, actual);
 	return next;
-}
-
-function hasInvalidTrigger({ id, shape }: Capture, { triggers }: Actual): boolean {
-	const current = EVENTS.map((event) => triggerName(id, event, shape));
-	return triggers.some(({ name, valid, onTable }) => current.includes(name) && onTable && !valid);
 }
 
 /** Why changes may be missing or wrong in the log, unless the repair under way has counted that already. */
 function gapIn(
 	stored: Capture,
-	table: Source,
+	table: ActualTable,
 	actual: Actual,
-	converted: string[],
+	shape: Shape,
 ): string | undefined {
-	const { state, definition, id } = stored;
+	const { state, definition } = stored;
 	if (state === 'suspended') return 'the capture was suspended';
 	if (table.oid !== definition.tableOid) return 'the table was recreated';
-	if (state === 'installing' && (definition.incidents.at(-1)?.gap ?? true)) return undefined;
+	if (state === 'halted') {
+		return 'the scheduler job dropped the triggers, because they blocked writes or their subscribers had expired';
+	}
+	const isFirstInstallation = state === 'installing' && stored.shape === 1 && stored.gaps === 0;
+	if (isFirstInstallation || openIncident(stored)?.gap) return undefined;
+	return (
+		unloggedTime(stored, actual) ??
+		lostRows(stored, table, actual) ??
+		wrongValues(stored, table, shape)
+	);
+}
+
+function unloggedTime(stored: Capture, actual: Actual): string | undefined {
 	if (actual.logColumns.length === 0) return 'the log table was dropped';
 	for (const event of EVENTS) {
 		const triggers = actual.triggers.filter(
-			({ name, onTable }) => onTable && name.startsWith(triggerPrefix(id) + event[0]),
+			({ name, onTable }) => onTable && name.startsWith(triggerPrefix(stored.id) + event[0]),
 		);
 		if (triggers.some(({ enabled }) => enabled)) continue;
 		return `the ${event.toLowerCase()} trigger was ${triggers.length > 0 ? 'disabled' : 'missing'}`;
 	}
-	if (converted.length === 0) return undefined;
-	return `until the repair, values of ${converted.join(', ')} were logged in the old type, which may have cut them`;
+	const replaced = replacedTrigger(stored, actual);
+	return replaced && `the trigger ${replaced} was replaced`;
+}
+
+function wrongValues(stored: Capture, table: ActualTable, shape: Shape): string | undefined {
+	const converted = convertedColumns(shapeOf(stored), shape).join(', ');
+	if (converted) {
+		return `until the repair, values of ${converted} were logged in the old type, which may have cut them`;
+	}
+	const returned = returnedColumns(stored, table, shape).join(', ');
+	return returned ? `column ${returned} was dropped and added again` : undefined;
 }

@@ -1,5 +1,5 @@
 import { fullName, type TableName } from '../../../catalog/table';
-import { HanaCode, type HanaError, hasCode } from '../../../driver/error';
+import { HanaCode, HanaError, hasCode } from '../../../driver/error';
 import { Failure } from '../../../errors';
 import { objectNames, triggerNames } from './inspect';
 import { type CaptureSession } from './model';
@@ -9,6 +9,12 @@ import { sqlOf, type Survey } from './survey';
 
 export const isLockConflict = (error: unknown): boolean =>
 	hasCode(error, HanaCode.lockTimeout, HanaCode.deadlock, HanaCode.resourceBusy);
+
+/** For `catch`: returns HANA's refusal of a statement, and throws anything else on. */
+export function asRefusal(error: unknown): HanaError {
+	if (error instanceof HanaError && error.kind === 'sql') return error;
+	throw error;
+}
 
 export class Contended extends Failure {
 	constructor(tableName: TableName) {

@@ -22,15 +22,15 @@ export class Lease {
 		if (await this.take(db, `("HOLDER" = ? OR NOT (${IS_HELD}))`)) return true;
 		const table = controlTable(db.schema, 'LEASES');
 		const key = [this.kind, this.name];
-		const known = await db.session.query(
-			`SELECT 1 FROM ${table} WHERE "KIND" = ? AND "NAME" = ?`,
-			key,
-		);
-		if (known.rows.length > 0) return false;
+		const text = (length: number): string => `CAST(? AS NVARCHAR(${length}))`;
 		return await db.session
-			.execute(`INSERT INTO ${table} VALUES (?, ?, ?, CURRENT_UTCTIMESTAMP)`, [...key, this.holder])
+			.execute(
+				`INSERT INTO ${table} SELECT ${text(16)}, ${text(256)}, ${text(36)}, CURRENT_UTCTIMESTAMP FROM "SYS"."DUMMY"
+				WHERE NOT EXISTS (SELECT 1 FROM ${table} WHERE "KIND" = ? AND "NAME" = ?)`,
+				[...key, this.holder, ...key],
+			)
 			.then(
-				() => true,
+				({ rowsAffected }) => rowsAffected > 0,
 				(error: unknown) => {
 					if (!hasCode(error, HanaCode.uniqueViolated)) throw error;
 					return false;
@@ -65,7 +65,7 @@ export class Lease {
 /** Deletes the leases that nobody holds and no subscription refers to. */
 export async function pruneLeases({ session, schema }: CaptureSession): Promise<void> {
 	await session.execute(
-		`DELETE FROM ${controlTable(schema, 'LEASES')} WHERE NOT (${IS_HELD}) AND "NAME" NOT IN (
+		`DELETE FROM ${controlTable(schema, 'LEASES')} WHERE "KIND" <> 'job' AND NOT (${IS_HELD}) AND "NAME" NOT IN (
 			SELECT "CHECKPOINT_KEY" FROM ${controlTable(schema, 'SUBSCRIPTIONS')} WHERE "PHASE" <> 'released')`,
 	);
 }

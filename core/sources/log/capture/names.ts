@@ -28,6 +28,9 @@ export const triggerName = (id: string, event: TriggerEvent, shape: number): str
 export const logTable = (schema: string, id: string): string =>
 	qualify({ schema, name: logName(id) });
 
+export const JOB_NAME = `${PREFIX}JOB`;
+export const JOB_PROCEDURE = `${PREFIX}JOB_RUN`;
+
 export type ControlTable = 'CAPTURES' | 'SUBSCRIPTIONS' | 'LEASES' | 'FORMAT';
 export const controlTable = (schema: string, table: ControlTable): string =>
 	qualify({ schema, name: PREFIX + table });

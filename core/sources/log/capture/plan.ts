@@ -1,6 +1,7 @@
+import { raiseFormatSql } from './control';
 import * as ddl from './ddl';
 import type { Actual, ActualTrigger } from './inspect';
-import type { Capture } from './model';
+import { type Capture, triggerShape } from './model';
 import { EVENTS, triggerName } from './names';
 import { slotsOf } from './shape';
 import { forgetSql, saveSql } from './store';
@@ -8,7 +9,7 @@ import { forgetSql, saveSql } from './store';
 export interface Step {
 	sql: string;
 	/** `save` writes the capture's state, and must change one row. */
-	kind: 'save' | 'ddl' | 'forget';
+	kind: 'save' | 'ddl' | 'dml';
 }
 
 /**
@@ -20,6 +21,9 @@ export function plan(schema: string, desired: Capture, actual: Actual): Step[] {
 	let stored = actual.stored;
 	const save = (capture: Capture): void => {
 		if (stored && contentOf(stored) === contentOf(capture)) return;
+		if (stored && !stored.definition.marks && capture.definition.marks) {
+			steps.push({ kind: 'dml', sql: raiseFormatSql(schema) });
+		}
 		stored = { ...capture, revision: (stored?.revision ?? 0) + 1 };
 		steps.push({ kind: 'save', sql: saveSql(schema, stored) });
 	};
@@ -30,7 +34,7 @@ export function plan(schema: string, desired: Capture, actual: Actual): Step[] {
 	if (desired.state === 'removing') {
 		if (stored) save(desired);
 		add('ddl', removal(schema, desired, actual));
-		if (stored && actual.triggers.length === 0) add('forget', forgetSql(schema, desired));
+		if (stored && actual.triggers.length === 0) add('dml', forgetSql(schema, desired));
 	} else if (desired.state === 'suspended' || !actual.table) {
 		save(desired);
 		const unwanted = actual.triggers.filter((one) => desired.state === 'suspended' || !one.onTable);
@@ -50,7 +54,7 @@ const contentOf = ({ state, shape, gaps, definition }: Capture): string =>
 	JSON.stringify([state, shape, gaps, definition]);
 
 /** Subscribers act on the counts only once the state is `active` again, with the triggers in place. */
-const isNews = (desired: Capture, stored?: Capture): boolean =>
+export const isNews = (desired: Capture, stored?: Capture): boolean =>
 	stored?.shape !== desired.shape || stored.gaps !== desired.gaps;
 
 const changesCache = ({ definition }: Capture, { stored, hasSequence }: Actual): boolean =>
@@ -74,7 +78,7 @@ function storage(schema: string, desired: Capture, actual: Actual): string[] {
 
 /** Each new trigger exists before its predecessor goes. Readers drop what both have logged. */
 function triggers(schema: string, desired: Capture, actual: Actual): string[] {
-	const wanted = EVENTS.map((event) => triggerName(desired.id, event, desired.shape));
+	const wanted = EVENTS.map((event) => triggerName(desired.id, event, triggerShape(desired)));
 	const replacements = EVENTS.flatMap((event, index) => {
 		const existing = actual.triggers.filter(({ name }) => name === wanted[index]);
 		const isSound = existing.some(({ onTable, valid, enabled }) => onTable && valid && enabled);

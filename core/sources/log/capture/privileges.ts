@@ -2,7 +2,7 @@ import type { TableName } from '../../../catalog/table';
 import type { Session } from '../../../driver/session';
 import { InputError } from '../../../errors';
 import { literal, qualify, quote } from '../../../sql/identifier';
-import type { CaptureSession } from './model';
+import type { Capture, CaptureSession } from './model';
 import { scriptOf } from './script';
 
 const SEQUENCE_CACHE = 1000;
@@ -79,26 +79,43 @@ export async function missingGrants(session: Session, wanted: Need[]): Promise<s
 	return grants;
 }
 
-export async function requirePrivileges(
+export async function lackOfPrivileges(
 	{ session, schema }: CaptureSession,
 	tableNames: TableName[],
 	installed: TableName[],
-): Promise<void> {
+): Promise<InputError | undefined> {
 	const grants = await missingGrants(session, needs(schema, tableNames, installed));
-	if (grants.length === 0) return;
-	throw new InputError(`Change capture lacks privileges. ${askFor(grants)}`, scriptOf(grants));
+	if (grants.length === 0) return undefined;
+	return new InputError(`Change capture lacks privileges. ${askFor(grants)}`, scriptOf(grants));
+}
+
+export async function requirePrivileges(
+	db: CaptureSession,
+	tableNames: TableName[],
+	installed: TableName[],
+): Promise<void> {
+	const lack = await lackOfPrivileges(db, tableNames, installed);
+	if (lack) throw lack;
 }
 
 /**
  * Each node of a scale-out system caches its own range of a sequence, which breaks the order per key.
- * Without CATALOG READ the list of services may be incomplete, and then proves nothing.
+ * Undefined without CATALOG READ: the list of services may then be incomplete, and proves nothing.
  */
-export async function safeSequenceCache(session: Session): Promise<number> {
+export async function provenSequenceCache(session: Session): Promise<number | undefined> {
 	const { rows } = await session.query(
 		`SELECT (SELECT COUNT(*) FROM "SYS"."M_SERVICES" WHERE "SERVICE_NAME" IN ('indexserver', 'computeserver')), COUNT(*)
 		FROM "SYS"."EFFECTIVE_PRIVILEGES" WHERE "USER_NAME" = ? AND "PRIVILEGE" = 'CATALOG READ'`,
 		[await currentUser(session)],
 	);
 	const [servers, grants] = rows[0].map(Number);
-	return servers === 1 && grants > 0 ? SEQUENCE_CACHE : 1;
+	if (servers > 1) return 1;
+	return servers === 1 && grants > 0 ? SEQUENCE_CACHE : undefined;
 }
+
+export const safeSequenceCache = async (session: Session): Promise<number> =>
+	(await provenSequenceCache(session)) ?? 1;
+
+/** Format 1 does not say who chose the cache, but only an administrator chose another size. */
+export const hasFixedCache = ({ definition }: Capture): boolean =>
+	definition.fixedCache ?? ![1, SEQUENCE_CACHE].includes(definition.sequenceCache);

@@ -12,6 +12,13 @@ const ROWS_PER_TRANSACTION = 500_000;
 export type PurgeRule =
 	{ keep: 'retention' } | { keep: 'undelivered' } | { keep: 'seconds'; seconds: number };
 
+const subscribersOf = (schema: string, idSql: string): string =>
+	`FROM ${controlTable(schema, 'SUBSCRIPTIONS')} WHERE "CAPTURE_ID" = ${idSql} AND "PHASE" <> 'released'`;
+
+/** Sets the variable v_keep to a capture's retention in seconds. */
+export const retentionSql = (schema: string, idSql: string): string =>
+	`SELECT COALESCE(MAX("RETENTION_SECONDS"), ${DEFAULT_RETENTION_SECONDS}) INTO v_keep ${subscribersOf(schema, idSql)}`;
+
 /**
  * Deletes old batches and raises PURGED_THROUGH in one transaction, by which readers notice an overrun.
  * A transaction that goes on in a later batch keeps all its rows for now: readers look among them
@@ -19,10 +26,10 @@ export type PurgeRule =
  */
 export function purgeSql(schema: string, id: string, rule: PurgeRule, maxRows?: number): string {
 	const log = logTable(schema, id);
-	const subscribers = `FROM ${controlTable(schema, 'SUBSCRIPTIONS')} WHERE "CAPTURE_ID" = ${literal(id)} AND "PHASE" <> 'released'`;
+	const subscribers = subscribersOf(schema, literal(id));
 	const keep =
 		rule.keep === 'retention'
-			? `SELECT COALESCE(MAX("RETENTION_SECONDS"), ${DEFAULT_RETENTION_SECONDS}) INTO v_keep ${subscribers}`
+			? retentionSql(schema, literal(id))
 			: `v_keep = ${rule.keep === 'seconds' ? rule.seconds : 0}`;
 	const older = (seconds: string): string =>
 		`"STAMPED_AT" <= ADD_SECONDS(CURRENT_UTCTIMESTAMP, 0 - ${seconds})`;

@@ -1,19 +1,24 @@
 import { fullName, type TableName } from '../../../catalog/table';
 import { HanaError } from '../../../driver/error';
 import { Failure } from '../../../errors';
-import { pause, retry } from '../../../retry';
+import { pause } from '../../../retry';
 import { dropTrigger } from './ddl';
 import type { Intent } from './desire';
-import { Contended, forTheDba, isLockConflict, refusedStep } from './failures';
+import { asRefusal, Contended, forTheDba, isLockConflict, refusedStep } from './failures';
 import type { Actual } from './inspect';
+import { retireJob } from './job';
 import { Lease, LEASE_SECONDS } from './lease';
 import { pendingIncident, type CaptureSession } from './model';
 import { captureId } from './names';
 import { plan, type Step } from './plan';
-import { sqlOf, survey } from './survey';
+import { lackOfPrivileges } from './privileges';
+import { blockOf } from './script';
+import { sqlOf, type Survey, survey } from './survey';
 
-const MAX_ROUNDS = 8;
-const MAX_REFUSALS = 3;
+const MAX_ROUNDS = 12;
+const MAX_ATTEMPTS = 3;
+const LOCKED_PAUSE_MS = 300;
+const RENEW_AFTER_MS = 2000;
 const LEASE_POLL_MS = 200;
 /** Long enough for the lease of a crashed process to run out. */
 const LEASE_POLLS = ((LEASE_SECONDS + 4) * 1000) / LEASE_POLL_MS;
@@ -56,8 +61,14 @@ export async function exclusively<T>(
 		if (attempts === 0) throw new Contended(tableName);
 		await pause(LEASE_POLL_MS);
 	}
+	let renewedAt = performance.now();
+	const holdOn = async (): Promise<void> => {
+		if (performance.now() - renewedAt < RENEW_AFTER_MS) return;
+		renewedAt = performance.now();
+		if (!(await lease.renew(operator))) throw new Contended(tableName);
+	};
 	try {
-		return await work(async (intent) => await converge(operator, lease, tableName, intent));
+		return await work(async (intent) => await converge(operator, holdOn, tableName, intent));
 	} finally {
 		// It runs out by itself if the connection is gone.
 		await lease.release(operator).catch(() => undefined);
@@ -66,51 +77,91 @@ export async function exclusively<T>(
 
 async function converge(
 	operator: Operator,
-	lease: Lease,
+	holdOn: () => Promise<void>,
 	tableName: TableName,
-	intent: Intent,
+	wanted: Intent,
 ): Promise<Actual> {
-	for (let round = 0, refusals = 0; round < MAX_ROUNDS; round++) {
+	let intent = operator.runsDdl ? wanted : onlyWidening(wanted);
+	let [refusals, conflicts] = [0, 0];
+	for (let round = 0; round < MAX_ROUNDS; round++) {
 		const found = await survey(operator, tableName, intent);
 		const { actual, desired } = found;
 		if (!desired || found.steps.length === 0) return actual;
-		const steps = plan(operator.schema, desired, actual);
-		const needsDba = !operator.runsDdl && steps.some(({ kind }) => kind === 'ddl');
-		// What was noticed is written down first: the DBA may mend it in a way that leaves no trace.
-		if (needsDba && (steps[0].kind === 'ddl' || !actual.stored)) {
-			throw forTheDba([tableName], sqlOf(found), actual.stored && pendingIncident(actual.stored));
+		const refusal = await refusalToRelog(operator, found);
+		if (refusal && intent.logging?.onlyWidens) throw refusal;
+		if (refusal) {
+			intent = onlyWidening(intent);
+			continue;
 		}
-		await run(operator, lease, tableName, needsDba ? [steps[0]] : steps).catch(
-			async (error: unknown) => {
-				if (!(error instanceof HanaError) || error.kind !== 'sql') throw error;
-				// The table may have been altered again since the look that the plan rests on.
-				if (!isLockConflict(error) && ++refusals < MAX_REFUSALS) return;
+		const steps = stepsFor(operator, found, plan(operator.schema, desired, actual));
+		const outcome = await run(operator, holdOn, steps).catch(asRefusal);
+		if (outcome instanceof HanaError) {
+			const isLocked = isLockConflict(outcome);
+			if (isLocked && operator.waits && ++conflicts < MAX_ATTEMPTS) await pause(LOCKED_PAUSE_MS);
+			// The table may have been altered again since the look that the plan rests on.
+			else if (isLocked || ++refusals === MAX_ATTEMPTS) {
 				const now = await survey(operator, tableName, intent);
-				if (operator.runsDdl && !isLockConflict(error)) await unblockWriters(operator, now.actual);
-				throw await refusedStep(operator, now, error);
-			},
-		);
+				if (operator.runsDdl && !isLocked) await unblockWriters(operator, now.actual);
+				throw await refusedStep(operator, now, outcome);
+			}
+		} else if (outcome === 'done' && found.steps.every(({ kind }) => kind === 'save')) {
+			const revision = (actual.stored?.revision ?? 0) + steps.length;
+			return { ...actual, stored: { ...desired, revision } };
+		} else if (desired.state === 'removing' && steps.at(-1)?.kind === 'dml') {
+			await retireJob(operator);
+		}
 	}
 	throw new Failure(`The capture of ${fullName(tableName)} does not stay as it is set up`, {
 		hint: "The table is being altered, or its triggers do not become valid. CDC Admin's Status shows them.",
 	});
 }
 
-/** Stops early when the stored state is no longer the one that the plan rests on. */
-async function run(
-	operator: Operator,
-	lease: Lease,
-	tableName: TableName,
-	steps: Step[],
-): Promise<void> {
-	const policy = { retries: operator.waits ? 2 : 0, delayMs: 300, when: isLockConflict };
-	for (const { sql, kind } of steps) {
-		const { rowsAffected } = await retry(async () => {
-			if (!(await lease.renew(operator))) throw new Contended(tableName);
-			return await operator.session.execute(sql);
-		}, policy);
-		if (kind === 'save' && rowsAffected !== 1) return;
+const onlyWidening = (intent: Intent): Intent =>
+	intent.logging ? { ...intent, logging: { ...intent.logging, onlyWidens: true } } : intent;
+
+/** Asked before anything is written: one subscriber's wish must not leave the others with a repair. */
+async function refusalToRelog(operator: Operator, found: Survey): Promise<Error | undefined> {
+	const { stored, tableName } = found.actual;
+	const isRelogged = String(stored?.definition.logged) !== String(found.desired?.definition.logged);
+	if (!stored || !isRelogged || found.steps.every(({ kind }) => kind !== 'ddl')) return undefined;
+	const cause = 'a subscriber needs columns that are not logged';
+	if (!operator.runsDdl) return forTheDba([tableName], sqlOf(found), cause);
+	return await lackOfPrivileges(operator, [tableName], [tableName]);
+}
+
+/** The part of a plan to run before the next look. */
+function stepsFor({ runsDdl }: Operator, found: Survey, steps: Step[]): Step[] {
+	const { stored, tableName, logColumns } = found.actual;
+	const firstDdl = steps.findIndex(({ kind }) => kind === 'ddl');
+	if (firstDdl < 0) return steps;
+	const notes = steps.slice(0, firstDdl);
+	if (!runsDdl) {
+		// What was noticed is written down first: the DBA may mend it in a way that leaves no trace.
+		if (stored && notes.length > 0) return notes;
+		throw forTheDba([tableName], sqlOf(found), stored && pendingIncident(stored));
 	}
+	const addsTriggers = steps.some(({ sql }) => sql.startsWith('CREATE TRIGGER'));
+	if (found.desired?.state !== 'active' || !addsTriggers || steps.at(-1)?.kind !== 'save')
+		return steps;
+	// The state becomes active with the next look, which knows the ids of the new triggers.
+	const work = steps.slice(firstDdl, -1);
+	if (stored || logColumns.length > 0) return [...notes, ...work];
+	// Only for a new log. A block that held one while it waited for the table could deadlock a writer.
+	return [...notes, { kind: 'ddl', sql: blockOf(work.map(({ sql }) => sql)) }];
+}
+
+/** `outdated`: it stopped early, because the stored state is no longer the one that the plan rests on. */
+async function run(
+	{ session }: Operator,
+	holdOn: () => Promise<void>,
+	steps: Step[],
+): Promise<'done' | 'outdated'> {
+	for (const { sql, kind } of steps) {
+		await holdOn();
+		const { rowsAffected } = await session.execute(sql);
+		if (kind === 'save' && rowsAffected !== 1) return 'outdated';
+	}
+	return 'done';
 }
 
 /** When invalid triggers cannot be replaced, a reported gap is better than a table nobody can write. */

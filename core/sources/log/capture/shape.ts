@@ -1,32 +1,34 @@
 import type { Table, TableColumn } from '../../../catalog/table';
 import type { SqlType } from '../../../driver/session';
+import { foldName } from '../../../sql/identifier';
 import { typeSql } from '../../../sql/type';
-import type { Shape, ShapeColumn } from './model';
+import { familyOf } from '../../../values/family';
+import { loggedColumns, type Shape, type ShapeColumn } from './model';
 
 const FLOATING_DECIMAL_DIGITS = 34;
-const SELF_LOGGED = 'REAL DOUBLE BOOLEAN DATE TIME SECONDDATE TIMESTAMP NCLOB CLOB BLOB';
 
-/** Every type that a trigger can copy, with the widest type that holds its values exactly. */
-const LOG_TYPES = new Map([
-	...SELF_LOGGED.split(' ').map((name) => [name, name] as const),
-	...Object.entries({
-		BIGINT: 'TINYINT SMALLINT INTEGER BIGINT',
-		DECIMAL: 'DECIMAL SMALLDECIMAL',
+/** The types of text and bytes that a trigger can copy, each with the widest of its kind. */
+const WIDEST = new Map(
+	Object.entries({
 		'NVARCHAR(5000)': 'NVARCHAR NCHAR SHORTTEXT',
 		'VARCHAR(5000)': 'VARCHAR CHAR',
 		'ALPHANUM(127)': 'ALPHANUM',
 		'VARBINARY(5000)': 'VARBINARY BINARY',
+		NCLOB: 'NCLOB',
+		CLOB: 'CLOB',
+		BLOB: 'BLOB',
 	}).flatMap(([wide, names]) => names.split(' ').map((name) => [name, wide] as const)),
-]);
+);
 
-const canCapture = ({ type }: TableColumn): boolean => LOG_TYPES.has(type.name);
+const canCapture = ({ type }: TableColumn): boolean =>
+	WIDEST.has(type.name) || !['text', 'binary', 'spatial'].includes(familyOf(type));
 
 /** Wide, so that a writer does not fail between the widening of its column and our repair. */
 export function logType(type: SqlType): string {
-	if (type.name === 'DECIMAL' && (type.length ?? 0) > FLOATING_DECIMAL_DIGITS) {
-		return `DECIMAL(38,${type.scale})`;
-	}
-	return LOG_TYPES.get(type.name) as string;
+	const family = familyOf(type);
+	if (family === 'integer') return 'BIGINT';
+	if (family !== 'decimal') return WIDEST.get(type.name) ?? type.name;
+	return (type.length ?? 0) > FLOATING_DECIMAL_DIGITS ? `DECIMAL(38,${type.scale})` : 'DECIMAL';
 }
 
 export const leftOutColumns = (table: Table): string[] =>
@@ -34,16 +36,18 @@ export const leftOutColumns = (table: Table): string[] =>
 		.filter((column) => !canCapture(column))
 		.map(({ name, type }) => `${name} (${type.name})`);
 
-/** One column for each slot that any of the shapes uses. */
+/** One column for each slot that any of the shapes writes to. */
 export const slotsOf = (shapes: Shape[]): ShapeColumn[] => [
-	...new Map(shapes.flatMap(({ columns }) => columns.map((one) => [one.slot, one]))).values(),
+	...new Map(shapes.flatMap(loggedColumns).map((one) => [one.slot, one])).values(),
 ];
 
 /** The table as it is now. A column keeps its slot while the log's type fits; others get new ones. */
 export function shapeFor(table: Table, excluded: string[] = [], earlier: Shape[] = []): Shape {
 	const identity = ({ name, type }: ShapeColumn | TableColumn): string =>
 		`${logType(type)} ${name}`;
-	const slots = new Map(slotsOf(earlier).map((column) => [identity(column), column.slot]));
+	const slots = new Map(
+		earlier.flatMap(({ columns }) => columns.map((column) => [identity(column), column.slot])),
+	);
 	let used = slots.size;
 	const columns = table.columns
 		.filter((column) => canCapture(column) && !excluded.includes(column.name))
@@ -55,11 +59,26 @@ export function shapeFor(table: Table, excluded: string[] = [], earlier: Shape[]
 	return { columns, primaryKey: table.primaryKey };
 }
 
-/** The columns whose new type is not the log's, so that the old triggers convert their values. */
+/** The shape with only its primary key and `logged` in the log. Undefined leaves every column in. */
+export function narrowed(shape: Shape, logged?: string[]): Shape {
+	if (!logged) return shape;
+	const unlogged = shape.columns
+		.map(({ name }) => name)
+		.filter((name) => !shape.primaryKey.includes(name) && !logged.includes(foldName(name)));
+	return unlogged.length > 0 ? { ...shape, unlogged } : shape;
+}
+
+/** Whether the triggers of one shape write what those of the other would. */
+export function logsAlike(one: Shape, other: Shape): boolean {
+	const logged = (shape: Shape): Shape => ({ ...shape, columns: loggedColumns(shape) });
+	return differences(logged(one), logged(other)).length === 0;
+}
+
+/** The logged columns whose new type is not the log's, so that the old triggers convert their values. */
 export const convertedColumns = (before: Shape, after: Shape): string[] =>
 	after.columns
 		.filter(({ name, slot }) =>
-			before.columns.some((old) => old.name === name && old.slot !== slot),
+			loggedColumns(before).some((old) => old.name === name && old.slot !== slot),
 		)
 		.map(({ name }) => name);
 

@@ -42,6 +42,17 @@ export async function readCapture(
 	return rows.map(toCapture)[0];
 }
 
+export async function subscriberKeys(
+	{ session, schema }: CaptureSession,
+	id: string,
+): Promise<string[]> {
+	const { rows } = await session.query(
+		`SELECT "CHECKPOINT_KEY" FROM ${controlTable(schema, 'SUBSCRIPTIONS')} WHERE "CAPTURE_ID" = ? AND "PHASE" <> 'released'`,
+		[id],
+	);
+	return rows.flat() as string[];
+}
+
 /** The part of a capture's row that moves with the log. */
 export interface LogBounds {
 	epoch: string;

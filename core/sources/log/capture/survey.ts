@@ -3,8 +3,8 @@ import { desire, type Intent } from './desire';
 import { type Actual, inspect, withoutCapture } from './inspect';
 import type { Capture, CaptureSession } from './model';
 import { captureId } from './names';
-import { plan, type Step } from './plan';
-import { readCapture } from './store';
+import { isNews, plan, type Step } from './plan';
+import { readCapture, subscriberKeys } from './store';
 
 /** The state of a capture, and all the statements that it needs. */
 export interface Survey {
@@ -32,7 +32,22 @@ export async function survey(
 	intent: Intent,
 ): Promise<Survey> {
 	const stored = await readCapture(db, captureId(tableName));
-	return assess(db.schema, await inspect(db, tableName, stored), intent);
+	return await surveyOf(db, tableName, stored, intent);
 }
 
-export const sqlOf = ({ steps }: Survey): string[] => steps.map(({ sql }) => sql);
+/** For a caller that has read the stored state, or knows that there is none. */
+export async function surveyOf(
+	db: CaptureSession,
+	tableName: TableName,
+	stored: Capture | undefined,
+	intent: Intent,
+): Promise<Survey> {
+	const subscribers = stored && intent.logging ? await subscriberKeys(db, stored.id) : [];
+	return assess(db.schema, { ...(await inspect(db, tableName, stored)), subscribers }, intent);
+}
+
+/** For someone else to run. Marks that only need noting are left to the next reader. */
+export function sqlOf({ actual: { stored }, desired, steps }: Survey): string[] {
+	const isNote = desired?.state === stored?.state && desired && !isNews(desired, stored);
+	return isNote && steps.every(({ kind }) => kind !== 'ddl') ? [] : steps.map(({ sql }) => sql);
+}

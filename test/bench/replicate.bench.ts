@@ -2,13 +2,15 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
 import { n8nModules } from '../e2e/n8nModules';
-import { eventsOf } from '../fixtures/changeEvents';
+import { columnsOf, eventsOf } from '../fixtures/changeEvents';
 import { registerNodeType, runNode } from '../fixtures/engine';
 import { createPostgres, openHana } from '../fixtures/hana';
 import { peakMegabytes, sideBySide, type Figure } from './measure';
 
 const ROWS = 50_000;
 const TRIAL_ROWS = 2000;
+const COLUMNS = `ID INTEGER PRIMARY KEY, CUSTOMER NVARCHAR(40), MATERIAL NVARCHAR(18), QUANTITY INTEGER,
+	AMOUNT DECIMAL(15,2), DELIVERY DATE, CHANGED_AT TIMESTAMP, BLOCKED BOOLEAN`;
 const MODES = ['single', 'transaction', 'independently'];
 const POSTGRES_NODE = 'n8n-nodes-base.postgres';
 
@@ -64,9 +66,8 @@ export default async function (): Promise<Figure[]> {
 	const load = createRequire(join(n8nModules(), 'n8n-nodes-base/package.json'));
 	registerNodeType(POSTGRES_NODE, new (load('./dist/nodes/Postgres/Postgres.node.js').Postgres)());
 	const [hana, postgres] = [await openHana(), await createPostgres()];
-	await hana.sql(`CREATE COLUMN TABLE ORDERS (ID INTEGER PRIMARY KEY, CUSTOMER NVARCHAR(40), MATERIAL NVARCHAR(18),
-		QUANTITY INTEGER, AMOUNT DECIMAL(15,2), DELIVERY DATE, CHANGED_AT TIMESTAMP, BLOCKED BOOLEAN)`);
-	const orders = eventsOf(hana.schema, 'ORDERS');
+	await hana.sql(`CREATE COLUMN TABLE ORDERS (${COLUMNS})`);
+	const orders = eventsOf(hana.schema, 'ORDERS', { columns: columnsOf(COLUMNS) });
 	const replicate = {
 		type: 'sapHanaReplicate',
 		credentials: { sapHanaApi: hana.credential, sapHanaPostgresTargetApi: postgres.credential },
@@ -75,7 +76,6 @@ export default async function (): Promise<Figure[]> {
 
 	/** The node's own time, as n8n records it, for filling the emptied table. */
 	async function rowsPerSecond(node, items): Promise<number> {
-		await postgres.sql('TRUNCATE orders');
 		const { error, executionTime } = await runNode({ ...node, items });
 		if (error) throw error;
 		const [{ count }] = await postgres.sql('SELECT count(*)::int FROM orders');
@@ -84,8 +84,16 @@ export default async function (): Promise<Figure[]> {
 		return (items.length / executionTime) * 1000;
 	}
 
-	const inMode = (mode: string, count: number) => async () =>
-		await rowsPerSecond(postgresNode(postgres.credential, mode), lowerCased.slice(0, count));
+	/** A new generation, since Replicate would notice that the table has been emptied. */
+	async function empty() {
+		await postgres.sql('TRUNCATE orders');
+		orders.reset();
+	}
+
+	const inMode = (mode: string, count: number) => async () => {
+		await empty();
+		return await rowsPerSecond(postgresNode(postgres.credential, mode), lowerCased.slice(0, count));
+	};
 	const trials = await sideBySide(
 		Object.fromEntries(MODES.map((mode) => [mode, inMode(mode, TRIAL_ROWS)])),
 		1,
@@ -94,8 +102,12 @@ export default async function (): Promise<Figure[]> {
 	const { theirs, changes, copy } = await sideBySide(
 		{
 			theirs: inMode(fastest, ROWS),
-			changes: async () => await rowsPerSecond(replicate, rows.map(orders.insert)),
+			async changes() {
+				await empty();
+				return await rowsPerSecond(replicate, rows.map(orders.insert));
+			},
 			async copy() {
+				await empty();
 				await runNode({ ...replicate, items: [orders.copyStart()] });
 				return await rowsPerSecond(
 					replicate,

@@ -1,4 +1,5 @@
 import { CopyNeeded } from '../../pipeline/copyRequest';
+import type { TableSchema } from '../../pipeline/schema';
 import { mapColumns, type Mapping } from '../mapping';
 import type { Layout, LayoutPlan } from './layout';
 import type { LedgerEntry } from './ledger';
@@ -28,7 +29,11 @@ export async function refuseDrift(
 	target: SqlTarget,
 	layout: Layout,
 	entry: LedgerEntry,
-	{ schema, mapping }: Required<Pick<LedgerEntry, 'schema'>> & { mapping: Mapping },
+	{
+		schema,
+		mapping,
+		columnsAdded,
+	}: { schema: TableSchema; mapping: Mapping; columnsAdded: string[] },
 ): Promise<void> {
 	if (!(await isIntact(target, layout, entry.witness))) {
 		const reason = `the target table ${entry.targetTable} has been emptied, restored or overwritten`;
@@ -46,7 +51,7 @@ export async function refuseDrift(
 	for (const { name, targetName } of mapColumns(mapping, schema)) {
 		if (written.get(name)?.toLowerCase() === targetName.toLowerCase()) continue;
 		const field = layout.values.find((value) => value.name === name);
-		if (!field) continue;
+		if (!field || columnsAdded.includes(field.column.name)) continue;
 		// A column that is new to the source is null there. Values here are from before it was dropped.
 		const hasValues = ` WHERE ${target.dialect.quote(field.column.name)} IS NOT NULL`;
 		if (known.has(name) || (await hasRow(target, layout, hasValues))) {

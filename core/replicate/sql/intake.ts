@@ -131,7 +131,7 @@ export class Intake {
 			this.copiesEndedAt = progress.position;
 		if (due.length === 0) return;
 		if (!layout) throw new Failure('The ledger went back during this run', { temporary: true });
-		if (!isFresh) await refuseDrift(target, layout, entry, { schema, mapping: settings.mapping });
+		if (!isFresh) await refuseDrift(target, layout, entry, { ...report, ...settings, schema });
 
 		const standing = this.standingIn(entries, due);
 		const replica = new Replica(target, layout, await this.join(layout, entry, standing));

@@ -1,18 +1,18 @@
-import type { Session, SqlRow } from '../driver/session';
+import type { Session, SqlValue } from '../driver/session';
 import { InputError } from '../errors';
 import { bareName, matchName } from '../sql/identifier';
 import { catalogType } from '../sql/type';
 import { currentSchema, findSchema, resolveSchema } from './schema';
 import type { Table, TableColumn, TableName } from './table';
 
+/** All fields, since to name one that an older HANA lacks, such as IS_HIDDEN, would fail for every table. */
 const columnsSql = (kind: string): string =>
-	`SELECT COLUMN_NAME, DATA_TYPE_NAME, LENGTH, SCALE, IS_NULLABLE, DEFAULT_VALUE, GENERATION_TYPE, COMMENTS, IS_MASKED, IS_HIDDEN
-	FROM SYS.${kind}_COLUMNS WHERE SCHEMA_NAME = ? AND ${kind}_NAME = ? ORDER BY POSITION`;
+	`SELECT * FROM SYS.${kind}_COLUMNS WHERE SCHEMA_NAME = ? AND ${kind}_NAME = ? ORDER BY POSITION`;
 const KEY_SQL = `SELECT COLUMN_NAME FROM SYS.CONSTRAINTS
 	WHERE SCHEMA_NAME = ? AND TABLE_NAME = ? AND IS_PRIMARY_KEY = 'TRUE' ORDER BY POSITION`;
 const SIMILAR_SQL = `SELECT TABLE_NAME FROM SYS.TABLES WHERE SCHEMA_NAME = ? AND UPPER(TABLE_NAME) = UPPER(?)
 	UNION ALL SELECT VIEW_NAME FROM SYS.VIEWS WHERE SCHEMA_NAME = ? AND UPPER(VIEW_NAME) = UPPER(?)`;
-const SYNONYM_SQL = `SELECT SYNONYM_NAME, OBJECT_SCHEMA, OBJECT_NAME FROM SYS.SYNONYMS
+const SYNONYM_SQL = `SELECT SYNONYM_NAME, OBJECT_SCHEMA, OBJECT_NAME, OBJECT_DATABASE FROM SYS.SYNONYMS
 	WHERE SCHEMA_NAME = ? AND UPPER(SYNONYM_NAME) = UPPER(?)`;
 
 /**
@@ -70,7 +70,21 @@ async function similarName(
 	const name = matchName(typed, names);
 	if (name === undefined) return undefined;
 	const synonym = synonyms.find((row) => row[0] === name);
-	return synonym ? { schema: synonym[1], name: synonym[2] } : { schema, name };
+	return synonym ? await targetOf(session, synonym) : { schema, name };
+}
+
+/** This database may hold another table of the same schema and name. */
+async function targetOf(
+	session: Session,
+	[synonym, schema, name, database]: string[],
+): Promise<TableName> {
+	const own = async (): Promise<SqlValue> =>
+		(await session.query('SELECT DATABASE_NAME FROM SYS.M_DATABASE')).rows[0][0];
+	if (!database || database === (await own())) return { schema, name };
+	throw new InputError(
+		`The synonym "${synonym}" stands for "${schema}"."${name}" in another database, ${database}`,
+		'Use a credential for that database, or name the synonym in SQL of your own.',
+	);
 }
 
 async function readTable(
@@ -78,25 +92,35 @@ async function readTable(
 	{ schema, name }: TableName,
 ): Promise<Table | undefined> {
 	for (const kind of ['table', 'view'] as const) {
-		const { rows } = await session.query(columnsSql(kind.toUpperCase()), [schema, name]);
+		const { columns: fields, rows } = await session.query(columnsSql(kind.toUpperCase()), [
+			schema,
+			name,
+		]);
 		if (rows.length === 0) continue;
-		const columns = rows.filter((row) => row.at(-1) !== 'TRUE').map(toColumn);
+		const columns = rows
+			.map((row) => Object.fromEntries(fields.map((field, at) => [field.name, row[at]])))
+			.filter((row) => row.IS_HIDDEN !== 'TRUE')
+			.map(toColumn);
 		const key = kind === 'table' ? (await session.query(KEY_SQL, [schema, name])).rows : [];
 		return { schema, name, kind, columns, primaryKey: key.flat() as string[] };
 	}
 	return undefined;
 }
 
-function toColumn(row: SqlRow): TableColumn {
-	const [name, typeName, length, scale, nullable, defaultValue, generation, comment, masked] = row;
+function toColumn(row: Record<string, SqlValue>): TableColumn {
+	const { LENGTH: length, SCALE: scale, GENERATION_TYPE: generation } = row;
 	const column: TableColumn = {
-		name: name as string,
-		type: catalogType(typeName as string, length as number | null, scale as number | null),
-		nullable: nullable === 'TRUE',
+		name: row.COLUMN_NAME as string,
+		type: catalogType(
+			row.DATA_TYPE_NAME as string,
+			length as number | null,
+			scale as number | null,
+		),
+		nullable: row.IS_NULLABLE === 'TRUE',
 	};
-	if (defaultValue !== null) column.defaultValue = String(defaultValue);
+	if (row.DEFAULT_VALUE !== null) column.defaultValue = String(row.DEFAULT_VALUE);
 	if (generation) column.generated = String(generation).startsWith('BY ') ? 'byDefault' : 'always';
-	if (comment) column.comment = String(comment);
-	if (masked === 'TRUE') column.masked = true;
+	if (row.COMMENTS) column.comment = String(row.COMMENTS);
+	if (row.IS_MASKED === 'TRUE') column.masked = true;
 	return column;
 }

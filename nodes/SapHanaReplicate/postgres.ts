@@ -7,12 +7,12 @@ import type {
 import { boundedNumber } from '../../core/bounds';
 import { Failure, InputError } from '../../core/errors';
 import { withPostgres, type PostgresSettings } from '../../core/replicate/sql/postgres/connection';
+import { isLocalhost } from '../shared/connection/address';
 import { parseCertificates, parseIdentity } from '../shared/connection/pem';
 import { testResult } from '../shared/credentialTest';
 
 type Credential = ICredentialDataDecryptedObject;
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|::1)$/i;
 const TLS_FIELDS = ['caCertificate', 'clientCertificate', 'clientKey', 'clientKeyPassphrase'];
 const TEST_TIMEOUT_MS = 30_000;
 const IDENTIFY =
@@ -44,7 +44,7 @@ function tlsOf(credential: Credential, host: string): PostgresSettings['tls'] {
 	const identity = (certificate + key).trim()
 		? parseIdentity(certificate, key, passphrase)
 		: undefined;
-	if (tls === 'auto' && LOOPBACK.test(host) && !trusted && !identity) return false;
+	if (tls === 'auto' && isLocalhost(host) && !trusted && !identity) return false;
 	return { verify: tls !== 'unverified', ca: trusted, identity };
 }
 

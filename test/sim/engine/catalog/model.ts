@@ -78,6 +78,8 @@ export interface Sequence extends SchemaObject {
 
 export interface Synonym extends SchemaObject {
 	kind: 'synonym';
+	/** Only the catalog shows it: there is one database, so a statement cannot go through to another. */
+	database?: string;
 	target: { schema: string; name: string };
 }
 

@@ -50,6 +50,7 @@ const synonyms = systemView('SYNONYMS', ({ catalog }) =>
 	})),
 )(audienceOf, {
 	...identity('SYNONYM'),
+	OBJECT_DATABASE: text(({ database }) => database),
 	OBJECT_SCHEMA: text(({ target }) => target.schema),
 	OBJECT_NAME: text(({ target }) => target.name),
 	OBJECT_TYPE: text(({ base }) => base?.kind.toUpperCase(), 32),

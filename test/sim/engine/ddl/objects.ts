@@ -73,8 +73,15 @@ export function alterSequence(
 	);
 }
 
-export function createSynonym(change: Change, { name, target }: Ddl & { kind: 'createSynonym' }) {
+export function createSynonym(
+	change: Change,
+	{ name, target, database }: Ddl & { kind: 'createSynonym' },
+) {
 	const common = change.newObject('synonym', name);
+	if (database) {
+		change.put({ kind: 'synonym', ...common, database, target: target as Required<typeof target> });
+		return;
+	}
 	const base = change.scope.resolve(target) ?? change.scope.missingTable(target);
 	const schema = base.kind === 'systemView' ? 'SYS' : base.schema;
 	change.put({ kind: 'synonym', ...common, target: { schema, name: base.name } });

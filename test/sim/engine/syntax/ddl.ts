@@ -125,7 +125,11 @@ function parseReplaceable(tokens: Tokens): Ddl | undefined {
 	if (!synonym) return replace ? tokens.unexpected() : undefined;
 	const name = parseSynonymName(tokens, synonym !== 'SYNONYM');
 	tokens.expect('FOR');
-	return { kind: 'createSynonym', name, replace, text, target: tokens.name() };
+	const first = tokens.name();
+	const target =
+		first.schema && tokens.accept('.') ? { schema: first.name, name: tokens.identifier() } : first;
+	const database = target === first ? undefined : first.schema;
+	return { kind: 'createSynonym', name, replace, text, target, database };
 }
 
 function parseDrop(tokens: Tokens): Ddl {

@@ -157,7 +157,7 @@ export type Ddl =
 			columns: { name: string; descending: boolean }[];
 	  }
 	| { kind: 'createSequence' | 'alterSequence'; name: Name; options: SequenceOptions }
-	| ({ kind: 'createSynonym'; target: Name } & Replaceable)
+	| ({ kind: 'createSynonym'; target: Name; database?: string } & Replaceable)
 	| ({ kind: 'createView'; definition: ViewDefinition } & Replaceable)
 	| ({ kind: 'createTrigger'; definition: TriggerDefinition } & Replaceable)
 	| ({ kind: 'createProcedure'; definition: ProcedureDefinition } & Replaceable)

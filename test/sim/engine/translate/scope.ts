@@ -143,7 +143,8 @@ export class Scope {
 		const found =
 			inSchema(this.schemaOf(name), name.name) ??
 			(name.schema === undefined ? inSchema('PUBLIC', name.name) : undefined);
-		return found?.kind === 'synonym' ? inSchema(found.target.schema, found.target.name) : found;
+		if (found?.kind !== 'synonym') return found;
+		return found.database ? undefined : inSchema(found.target.schema, found.target.name);
 	}
 
 	missingTable(name: Name): never {

@@ -3,7 +3,7 @@ import type { ResultSet, Session, SqlRow } from '../driver/session';
 import { Failure } from '../errors';
 import { qualify, quote } from '../sql/identifier';
 
-export const DICTIONARY_TABLES = ['DD03L', 'DD01L', 'TCURX', 'DD02T', 'DD03T', 'DD04T'];
+const DICTIONARY_TABLES = ['DD03L', 'DD01L', 'TCURX', 'DD02T', 'DD03T', 'DD04T'];
 
 const UNREADABLE = [HanaCode.invalidTable, HanaCode.invalidColumn, HanaCode.insufficientPrivilege];
 
@@ -19,6 +19,14 @@ export async function queryDictionary(
 		if (hasCode(error, ...UNREADABLE)) return undefined;
 		throw error;
 	});
+}
+
+/** Whether the schema has a dictionary that this user may not read. */
+export async function isDenied(session: Session, schema: string): Promise<boolean> {
+	return await session.query(`SELECT 1 FROM ${qualify({ schema, name: 'DD03L' })} LIMIT 1`).then(
+		() => false,
+		(error: unknown) => hasCode(error, HanaCode.insufficientPrivilege),
+	);
 }
 
 /** Fails with the statements that give this user the table that SAP Values lacks. */

@@ -1,4 +1,4 @@
-import { fullName, type TableName } from '../catalog/table';
+import { fullName, type Table, type TableName } from '../catalog/table';
 import type { ResultColumn, Session, SqlRow, SqlValue } from '../driver/session';
 import { Failure, InputError } from '../errors';
 import { quote } from '../sql/identifier';
@@ -11,7 +11,7 @@ import { follow, inputsOf, type Route, routeFinder, routeSql } from './route';
 import { rowsByKey, tupleId } from './rows';
 
 export interface Request {
-	table: TableName;
+	table: TableName & Partial<Pick<Table, 'kind'>>;
 	/** The columns to convert, under the table's names and with their stored types. */
 	columns: ResultColumn[];
 	/** What identifies a row. Empty when nothing does. */
@@ -19,7 +19,7 @@ export interface Request {
 	/** The table's fields, if they have been read already. */
 	fields?: Field[];
 	/** Another way to a currency than the one that the dictionary leads to. */
-	reroute?(reference: Field['reference'], found: Route | undefined): Route | undefined;
+	reroute?(amount: Field, found: Route | undefined): Route | undefined;
 }
 
 export interface ConvertedPage {
@@ -47,6 +47,12 @@ export class Converter {
 	static async open(session: Session, request: Request): Promise<Converter> {
 		const { table, columns, reroute = (_, found) => found } = request;
 		const fields = request.fields ?? (await requireFields(session, table));
+		if (fields.length === 0 && table.kind === 'view') {
+			throw new InputError(
+				`The view ${fullName(table)} is not in the ABAP dictionary, so SAP Values cannot convert it`,
+				'Read the tables behind it, or switch SAP Values off.',
+			);
+		}
 		const routeTo = routeFinder(session, table, fields);
 		const forms = new Map<number, MomentForm>();
 		const amounts: Amount[] = [];
@@ -61,7 +67,7 @@ export class Converter {
 					'Choose other key columns, or switch SAP Values off.',
 				);
 			}
-			amounts.push({ at, field, route: reroute(field.reference, await routeTo(field.reference)) });
+			amounts.push({ at, field, route: reroute(field, await routeTo(field.reference)) });
 		}
 		const currencies =
 			amounts.length > 0 ? await Currencies.read(session, table.schema) : undefined;

@@ -22,6 +22,8 @@ export type SqlRow = SqlValue[];
 export interface ResultColumn {
 	name: string;
 	type: SqlType;
+	/** The table's column that HANA traces it to. */
+	origin?: { table: { schema: string; name: string }; column: string };
 }
 
 export interface ResultSet {
@@ -111,6 +113,8 @@ export interface Database {
 		includeSystemObjects: boolean;
 		/** SAP client (MANDT), three digits. */
 		sapClient?: string;
+		/** SAP's one-character key for the language of labels. */
+		labelLanguage?: string;
 	};
 	/** Lends a pooled session for the length of `work`. */
 	withSession<T>(work: (session: Session) => Promise<T>, options?: SessionOptions): Promise<T>;

@@ -1,4 +1,4 @@
-import type { Parameter, SqlType } from './session';
+import type { Parameter, ResultColumn, SqlType } from './session';
 
 const CODES: Record<string, number[]> = {
 	TINYINT: [1],
@@ -46,6 +46,16 @@ export function wireType(code: number, length: number, scale: number): SqlType {
 		return { name: length === FLOATING.smallDecimal ? 'SMALLDECIMAL' : name };
 	}
 	return SIZED.has(name) && length > 0 ? { name, length } : { name };
+}
+
+/** A column that is calculated has no table. */
+export function columnOf(
+	name: string,
+	type: SqlType,
+	[schema, table, column]: Array<string | undefined>,
+): ResultColumn {
+	if (!schema || !table || !column) return { name, type };
+	return { name, type, origin: { table: { schema, name: table }, column } };
 }
 
 export function parameterOf(

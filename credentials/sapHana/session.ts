@@ -3,6 +3,14 @@ import type { INodeProperties } from 'n8n-workflow';
 import { choice, shownWhen, text, toggle } from './field';
 import { numberField } from './numbers';
 
+/** Each with SAP's key for it. */
+const LANGUAGES =
+	`Arabic A, Chinese 1, Czech C, Danish K, Dutch N, English E, Finnish U, French F, German D,
+	Greek G, Hebrew B, Hungarian H, Italian I, Japanese J, Korean 3, Norwegian O, Polish L, Portuguese P,
+	Romanian 4, Russian R, Slovak Q, Spanish S, Swedish V, Thai 2, Turkish T, Ukrainian 8`
+		.split(/,\s+/)
+		.map((entry) => ({ name: entry.slice(0, -2), value: entry.slice(-1) }));
+
 export const serverFields: INodeProperties[] = [
 	text('Host', 'host', {
 		required: true,
@@ -26,6 +34,12 @@ export const sessionFields: INodeProperties[] = [
 	text('SAP Client', 'sapClient', {
 		placeholder: '100',
 		description: 'The ABAP client (MANDT). Sent as the session variables CLIENT and CDS_CLIENT.',
+	}),
+	text('Label Language', 'labelLanguage', {
+		type: 'options',
+		options: LANGUAGES,
+		default: 'E',
+		description: "For the ABAP dictionary's table and column labels. English fills the gaps.",
 	}),
 	toggle(
 		'Read Only',

@@ -18,6 +18,7 @@ import {
 	binaryAsTextOption,
 	datesAsTimestampsOption,
 	numbersAsTextOption,
+	sapValuesOption,
 } from '../shared/valueOptions';
 import { binaryAsFilesOption } from './binaryColumns';
 import * as catalog from './catalog';
@@ -59,13 +60,13 @@ export class SapHanaQuery implements INodeType {
 					{
 						name: 'Describe Table or View',
 						value: 'describe',
-						description: 'Get its columns with their types, keys and comments',
+						description: 'Get its columns with their types, keys and labels',
 						action: 'Describe a table or view',
 					},
 					{
 						name: 'List Objects',
 						value: 'list',
-						description: 'List schemas, tables, views or procedures',
+						description: 'Find schemas, tables, views or procedures by name or description',
 						action: 'List objects of the catalog',
 					},
 					{
@@ -103,6 +104,11 @@ export class SapHanaQuery implements INodeType {
 				options: [
 					...fileOptions,
 					...clientOptions,
+					{
+						...sapValuesOption,
+						hint: 'In SQL, only columns that are selected as they are: a sum or a condition sees stored values',
+						displayOptions: { show: { '/operation': ['sql', 'select'] } },
+					},
 					failAtLimitOption,
 					maxRowsOption,
 					{ ...maxSizeOption, displayOptions: { hide: { file: FILE_FORMATS } } },

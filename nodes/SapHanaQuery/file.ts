@@ -8,13 +8,14 @@ import type {
 import { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 
-import type { Cursor, SqlRow } from '../../core/driver/session';
+import type { SqlRow } from '../../core/driver/session';
 import { csvWriter } from '../../core/files/write/csv';
 import { parquetWriter } from '../../core/files/write/parquet';
 import { type FileWriter, WriteAgain } from '../../core/files/write/writer';
 import { xlsxWriter } from '../../core/files/write/xlsx';
 import type { Meter } from '../shared/statement/resultLimits';
 import { choose } from '../shared/statement/run';
+import type { QueryRows } from './rows';
 
 interface Format {
 	mimeType: string;
@@ -98,7 +99,7 @@ function csvWriterFor(options: IDataObject): FileWriter {
 
 /** Both functions are called again when the file has to be written again. */
 interface Source {
-	open(): Promise<Cursor>;
+	open(): Promise<QueryRows>;
 	meter(): Meter;
 	/** Names the file, unless the user does. */
 	title?: string;
@@ -160,13 +161,15 @@ export class FileExport {
 
 /** The rows within the limit. A limit that may not cut fails the stream, so that no file is left. */
 async function* counted(
-	cursor: Cursor,
+	cursor: QueryRows,
 	meter: Meter,
-	json: { rowCount: number; _truncated?: boolean },
+	json: { rowCount: number; _truncated?: boolean; _invalidValues?: number },
 ): AsyncGenerator<SqlRow[]> {
 	for await (const chunk of cursor) {
 		const rows = chunk.filter(() => meter.admits(0));
 		json.rowCount += rows.length;
+		const invalid = rows.reduce((sum, row) => sum + (cursor.invalid?.get(row) ?? 0), 0);
+		if (invalid > 0) json._invalidValues = (json._invalidValues ?? 0) + invalid;
 		yield rows;
 		if (rows.length < chunk.length) break;
 	}

@@ -1,6 +1,6 @@
 import type { IDataObject, IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import type { Cursor, Database, Session, SqlRow } from '../../core/driver/session';
+import type { Database, Session, SqlRow } from '../../core/driver/session';
 import type { JsonRow } from '../../core/values/json';
 import { rowReader } from '../../core/values/read';
 import { keepAsData } from '../shared/failure';
@@ -9,7 +9,8 @@ import { rowSizer } from '../shared/statement/resultLimits';
 import { readOptions } from '../shared/valueOptions';
 import { BinaryColumns } from './binaryColumns';
 import { FileExport } from './file';
-import { openRows, type Query } from './rows';
+import { openRows, type Query, type QueryRows } from './rows';
+import { SapValues } from './sapValues';
 
 /** Checks each item's settings first, and reads for it when there is a session. */
 export type Operation = (
@@ -28,6 +29,7 @@ interface Rows<Row> {
 export class Output {
 	readonly limits: ResultLimits;
 	readonly file?: FileExport;
+	readonly sapValues?: SapValues;
 	private lastItem?: INodeExecutionData;
 
 	constructor(
@@ -36,6 +38,7 @@ export class Output {
 	) {
 		this.limits = new ResultLimits(context, options);
 		if (options.file) this.file = new FileExport(context, options);
+		if (options.sapValues) this.sapValues = new SapValues();
 	}
 
 	/** `queryFor` is told how many rows can be of use. `rowLimit` replaces the default for Max Rows. */
@@ -48,7 +51,8 @@ export class Output {
 		const meter = (): Meter => this.limits.meter(this.file ? NO_LIMIT : rowLimit);
 		const { maxRows } = meter();
 		const query = queryFor(maxRows);
-		const open = async (): Promise<Cursor> => await openRows(session, query, maxRows);
+		const open = async (): Promise<QueryRows> =>
+			await openRows(session, query, maxRows, this.sapValues);
 		if (!this.file) return await this.items(await open(), meter(), itemIndex);
 		return [await this.file.item({ open, meter, title: query.table?.name }, itemIndex)];
 	}
@@ -65,14 +69,18 @@ export class Output {
 	}
 
 	private async items(
-		cursor: Cursor,
+		cursor: QueryRows,
 		meter: Meter,
 		itemIndex: number,
 	): Promise<INodeExecutionData[]> {
-		const { columns } = cursor;
+		const { columns, invalid } = cursor;
 		const read = rowReader(columns, readOptions(this.options));
 		const binaries = this.options.binaryAsFiles ? new BinaryColumns(columns) : undefined;
-		const toJson = binaries ? (row: SqlRow) => binaries.keepBytes(row, read) : read;
+		const toJson = (row: SqlRow): JsonRow => {
+			const json = binaries ? binaries.keepBytes(row, read) : read(row);
+			if (invalid?.has(row)) json._invalidValues = invalid.get(row)!;
+			return json;
+		};
 		const rows = { batches: cursor, toJson, bytesOf: rowSizer(columns) };
 		const items = await this.take(rows, meter, itemIndex);
 		if (binaries) for (const item of items) await binaries.attach(this.context, item);

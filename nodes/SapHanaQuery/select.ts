@@ -62,9 +62,12 @@ export const operation: Operation = (context, output, database) => {
 			if (!clientFilters.has(id)) {
 				clientFilters.set(id, await clientCondition(session, table, client, column));
 			}
+			const sap = await output.sapValues?.forSelection(session, table, selection);
+			const additions = { clientFilter: clientFilters.get(id), ...sap };
 			const queryFor = (maxRows: number): Query => {
 				const limit = Math.min(selection.limit, maxRows + 1);
-				return { ...selectStatement(table, { ...selection, limit }, clientFilters.get(id)), table };
+				const compiled = selectStatement(table, { ...selection, limit }, additions);
+				return { ...compiled, table, converter: sap?.converter };
 			};
 			return await output.query(session, queryFor, itemIndex, selection.rowLimit);
 		};

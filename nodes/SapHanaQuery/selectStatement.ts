@@ -1,6 +1,7 @@
 import { escapeLike } from '../../core/catalog/list';
 import { requireColumn } from '../../core/catalog/lookup';
 import type { Table } from '../../core/catalog/table';
+import type { Term } from '../../core/dictionary/terms';
 import { InputError } from '../../core/errors';
 import { type Bind, checkBindCount, type Compiled, EMPTY_LIST } from '../../core/sql/compile';
 import { matchName, qualify, quote } from '../../core/sql/identifier';
@@ -57,29 +58,53 @@ const TESTS = new Map<string, (value: unknown) => Test>([
 	['isNotNull', () => ['IS NOT NULL', []]],
 ]);
 
+const PATTERN_OPERATORS = ['like', 'contains', 'startsWith'];
+
+/** What a statement needs beyond the form's fields. */
+export interface Additions {
+	clientFilter?: string;
+	/** These three are for SAP Values: how to compare, further columns, and the stored key to start after. */
+	terms?: Map<string, Term>;
+	extra?: string[];
+	after?: unknown[];
+}
+
+export function columnsOf(
+	table: Table,
+	{ columns, page }: Selection,
+): { names: string[]; pagingKey: string[] } {
+	const exact = (typed: string): string => requireColumn(table, String(typed)).name;
+	const key = page ? pagingKey(table, page.key.map(exact)) : [];
+	const chosen = columns.length > 0 ? columns.map(exact) : table.columns.map(({ name }) => name);
+	return { names: [...new Set([...chosen, ...key])], pagingKey: key };
+}
+
 export function selectStatement(
 	table: Table,
 	selection: Selection,
-	clientFilter?: string,
+	{ clientFilter, terms, extra = [], after }: Additions = {},
 ): Compiled {
 	const exact = (typed: string): string => requireColumn(table, String(typed)).name;
+	const operand = (name: string): string => terms?.get(name)?.sql ?? quote(name);
 	const { page, limit } = selection;
-	const key = page ? pagingKey(table, page.key.map(exact)) : [];
-	const chosen = selection.columns.map(exact);
-	const columns =
-		chosen.length > 0 ? [...new Set([...chosen, ...key])] : table.columns.map(({ name }) => name);
-	const conditions = selection.conditions.map((one) => conditionOn(exact(one.column), one));
+	const { names, pagingKey: key } = columnsOf(table, selection);
+	const columns = [...names, ...extra];
+	const conditions = selection.conditions.map((one) =>
+		conditionOn(exact(one.column), one, terms?.get(exact(one.column))),
+	);
+	const start = after ?? startRow(key, page?.after);
 	const where = [
 		...(clientFilter ? [{ sql: clientFilter, binds: [] }] : []),
 		...combined(conditions, selection.any ? 'OR' : 'AND'),
-		...(page ? startAfter(key, page.after) : []),
+		...(start ? [startAfter(key, start)] : []),
 	];
 	const [filter] = combined(where, 'AND');
 	checkBindCount(filter?.binds.length ?? 0, 'its conditions');
 	const order = page
 		? key.map(quote)
 		: selection.sort.map(
-				({ column, direction }) => quote(exact(column)) + (/^desc/i.test(direction) ? ' DESC' : ''),
+				({ column, direction }) =>
+					operand(exact(column)) + (/^desc/i.test(direction) ? ' DESC' : ''),
 			);
 	const clauses = [
 		`SELECT ${columns.map(quote).join(', ')} FROM ${qualify(table)}`,
@@ -96,10 +121,9 @@ function combined(parts: Compiled[], word: string): Compiled[] {
 	return [{ sql, binds: parts.flatMap((part) => part.binds) }];
 }
 
-function conditionOn(column: string, { operator, value }: Condition): Compiled {
+function conditionOn(column: string, { operator, value }: Condition, term?: Term): Compiled {
 	const label = `value for the column "${column}"`;
-	const test = TESTS.get(operator);
-	if (!test) throw new InputError(`"${operator}" is not an operator of a condition`);
+	if (!TESTS.has(operator)) throw new InputError(`"${operator}" is not an operator of a condition`);
 	const takesList = operator === 'in' || operator === 'notIn';
 	if (!operator.endsWith('Null') && (value === undefined || (Array.isArray(value) && !takesList))) {
 		throw new InputError(
@@ -107,9 +131,29 @@ function conditionOn(column: string, { operator, value }: Condition): Compiled {
 			'Check its expression. A list needs the operator Is in List.',
 		);
 	}
-	const [sql, values] = about(label, () => test(value));
+	const [test, values] = about(label, () =>
+		term ? storedTest(operator, value, term) : TESTS.get(operator)!(value),
+	);
 	const binds = values.map((one) => comparedBind(one, label));
-	return { sql: `${quote(column)} ${sql}`, binds };
+	const operand = term?.sql ?? quote(column);
+	const sql = `${operand} ${test}`;
+	if (!term?.nulls) return { sql, binds };
+	const guard = test === 'IS NULL' ? `OR ${operand} IN` : `AND ${operand} NOT IN`;
+	return { sql: `(${sql} ${guard} (${term.nulls}))`, binds };
+}
+
+/** The test on stored values that answers one on the values that SAP Values shows. */
+function storedTest(operator: string, value: unknown, { stored, nulls }: Term): Test {
+	const test = TESTS.get(operator)!;
+	if (value === null || operator.endsWith('Null')) return test(value);
+	if (PATTERN_OPERATORS.includes(operator)) {
+		return test(nulls ? toText(value).replace(/[-:]/g, '') : value);
+	}
+	if (operator === 'in' || operator === 'notIn') return test(toList(value).flatMap(stored));
+	const candidates = stored(value);
+	if (candidates.length > 1 && operator === 'equal') return among('IN')(candidates);
+	if (candidates.length > 1 && operator === 'notEqual') return among('NOT IN')(candidates);
+	return test(candidates[0]);
 }
 
 function pagingKey(table: Table, chosen: string[]): string[] {
@@ -121,23 +165,32 @@ function pagingKey(table: Table, chosen: string[]): string[] {
 	);
 }
 
-function startAfter(key: string[], after: unknown): Compiled[] {
-	if (isEmpty(after)) return [];
+/** The key's values in Start After. Undefined for the first page. */
+export function startRow(
+	key: string[],
+	after: unknown,
+	mayBeNull: (column: string) => boolean = () => false,
+): unknown[] | undefined {
+	if (isEmpty(after)) return undefined;
 	const row = about('Start After', () => rowOf(after, key));
 	const names = Object.keys(row);
-	if (names.length === 0) return [];
-	const binds = key.map((column): Bind => {
+	if (names.length === 0) return undefined;
+	return key.map((column) => {
 		const value = row[matchName(column, names) ?? ''];
-		if (value !== undefined && value !== null) {
-			return comparedBind(value, `Start After value for "${column}"`);
-		}
+		if (value !== undefined && (value !== null || mayBeNull(column))) return value;
 		throw new InputError(
 			`Start After has no value for the key column "${column}"`,
 			'Give the last row of the page before, or nothing for the first page. A key cannot be null.',
 		);
 	});
+}
+
+function startAfter(key: string[], start: unknown[]): Compiled {
+	const binds = key.map((column, at) =>
+		comparedBind(start[at], `Start After value for "${column}"`),
+	);
 	const { sql, values } = afterKey(key, binds);
-	return [{ sql, binds: values }];
+	return { sql, binds: values };
 }
 
 /** A key of one column may be given as its bare value. */

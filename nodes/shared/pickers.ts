@@ -7,9 +7,10 @@ import type {
 	ITriggerFunctions,
 } from 'n8n-workflow';
 
-import { listObjects, listSchemas, type ObjectKind } from '../../core/catalog/list';
+import { listSchemas, type ObjectKind, type ObjectSearch } from '../../core/catalog/list';
 import { requireTable } from '../../core/catalog/lookup';
 import { resolveSchema } from '../../core/catalog/schema';
+import { listLabelled, readLabels } from '../../core/dictionary/labels';
 import type { Database, Session } from '../../core/driver/session';
 import { typeSql } from '../../core/sql/type';
 import { openDatabase } from './database';
@@ -103,6 +104,23 @@ export async function browse<T>(
 	}
 }
 
+const labelled = (name: string, label?: string): { name: string; value: string } => ({
+	name: label ? `${name} – ${label}` : name,
+	value: name,
+});
+
+/** The objects of some kinds in the node's schema, as choices. */
+export async function objectChoices(
+	context: ILoadOptionsFunctions,
+	search: Omit<ObjectSearch, 'schema'>,
+): Promise<Array<{ name: string; value: string }>> {
+	const objects = await browse(context, async (session, { settings }) => {
+		const schema = await resolveSchema(session, locatorValue(context, 'schema'));
+		return await listLabelled(session, { schema, ...search }, settings.labelLanguage);
+	});
+	return objects.map(({ name, label }) => labelled(name, label));
+}
+
 /** A picker for the objects of some kinds in the node's schema. */
 export function objectSearch(...kinds: ObjectKind[]) {
 	return async function (
@@ -111,12 +129,9 @@ export function objectSearch(...kinds: ObjectKind[]) {
 		paginationToken?: string,
 	): Promise<INodeListSearchResult> {
 		const offset = Math.max(Number.parseInt(paginationToken ?? '', 10) || 0, 0);
-		const objects = await browse(this, async (session) => {
-			const schema = await resolveSchema(session, locatorValue(this, 'schema'));
-			return await listObjects(session, { schema, kinds, search, limit: PAGE_SIZE + 1, offset });
-		});
+		const objects = await objectChoices(this, { kinds, search, limit: PAGE_SIZE + 1, offset });
 		return {
-			results: objects.slice(0, PAGE_SIZE).map(({ name }) => ({ name, value: name })),
+			results: objects.slice(0, PAGE_SIZE),
 			paginationToken: objects.length > PAGE_SIZE ? String(offset + PAGE_SIZE) : undefined,
 		};
 	};
@@ -140,21 +155,20 @@ export const listSearch = {
 export const loadOptions = {
 	/** Tables only: a view can carry no trigger. */
 	async getTables(this: ILoadOptionsFunctions): Promise<INodePropertyOptions[]> {
-		const tables = await browse(this, async (session) => {
-			const schema = await resolveSchema(session, locatorValue(this, 'schema'));
-			return await listObjects(session, { schema, kinds: ['table'] });
-		});
-		return tables.map(({ name }) => ({ name, value: name }));
+		return await objectChoices(this, { kinds: ['table'] });
 	},
 
 	/** The columns of the node's `table` or, failing that, of the `table` beside the asking field. */
 	async getColumns(this: ILoadOptionsFunctions): Promise<INodePropertyOptions[]> {
 		const table = locatorValue(this, 'table') || nameOf(this.getCurrentNodeParameter('&table'));
 		if (table === '') return [];
-		const { columns } = await browse(
-			this,
-			async (session) => await requireTable(session, locatorValue(this, 'schema'), table),
-		);
-		return columns.map(({ name, type }) => ({ name, value: name, description: typeSql(type) }));
+		return await browse(this, async (session, { settings }) => {
+			const found = await requireTable(session, locatorValue(this, 'schema'), table);
+			const labels = await readLabels(session, found, settings.labelLanguage);
+			return found.columns.map(({ name, type }) => ({
+				...labelled(name, labels.columns.get(name)),
+				description: typeSql(type),
+			}));
+		});
 	},
 };

@@ -27,6 +27,15 @@ export const binaryAsTextOption: INodeProperties = {
 	description: 'Whether VARBINARY and BLOB values that are valid UTF-8 are text instead of base64',
 };
 
+export const sapValuesOption: INodeProperties = {
+	displayName: 'SAP Values',
+	name: 'sapValues',
+	type: 'boolean',
+	default: false,
+	description:
+		"Whether to convert by the ABAP dictionary: SAP's dates, times and timestamps become real ones, and amounts get the decimals of their currency",
+};
+
 /** Takes the fields above, as far as a node offers them, from its `options` collection. */
 export function readOptions(options: IDataObject): ReadOptions {
 	return {

@@ -15,7 +15,8 @@ export interface NativeField {
 }
 
 export interface NativeResultSet {
-	getColumnInfo(): (NativeField & { columnName: string })[];
+	getColumnInfo(): (NativeField &
+		Record<'columnName' | 'originalColumnName' | 'tableName' | 'ownerName', string>)[];
 	getColumnCount(): number;
 	setAsArrayDefault(on: boolean): void;
 	nextCanBlock(): boolean;

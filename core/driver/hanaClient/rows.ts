@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 
 import { chunkRows, type Rows } from '../adapter';
 import type { ResultColumn, SqlRow, SqlType } from '../session';
-import { FLOATING, wireType } from '../wireType';
+import { columnOf, FLOATING, wireType } from '../wireType';
 import { promised, type NativeField, type NativeResultSet } from './library';
 
 /** Runs calls to the driver, and turns what they throw into HanaError. */
@@ -27,7 +27,13 @@ export class NativeRows implements Rows {
 	) {
 		this.columns = native
 			.getColumnInfo()
-			.map((column) => ({ name: column.columnName, type: typeOf(column) }));
+			.map((column) =>
+				columnOf(column.columnName, typeOf(column), [
+					column.ownerName,
+					column.tableName,
+					column.originalColumnName,
+				]),
+			);
 		native.setAsArrayDefault(true);
 	}
 

@@ -24,7 +24,12 @@ declare module 'hdb/lib/protocol' {
 	}
 	export interface HdbResult {
 		id: Buffer;
-		metadata?: (Field & { columnDisplayName: string })[];
+		metadata?: (Field & {
+			columnDisplayName: string;
+			schemaName?: string;
+			tableName?: string;
+			columnName?: string;
+		})[];
 		data?: RowData;
 	}
 	export interface HdbReply {

@@ -4,7 +4,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 
 import { chunkRows, type Rows } from '../adapter';
 import type { ResultColumn, SqlRow } from '../session';
-import { wireType } from '../wireType';
+import { columnOf, wireType } from '../wireType';
 import type { Channel } from './channel';
 import { lobValue, PartialLob, rowParser, ValueReader } from './reader';
 
@@ -32,10 +32,13 @@ export class HdbRows implements Rows {
 		{ id, metadata = [], data }: HdbResult,
 	) {
 		this.id = id;
-		this.columns = metadata.map(({ columnDisplayName, dataType, length, fraction }) => ({
-			name: columnDisplayName,
-			type: wireType(dataType, length, fraction),
-		}));
+		this.columns = metadata.map(({ dataType, length, fraction, ...names }) =>
+			columnOf(names.columnDisplayName, wireType(dataType, length, fraction), [
+				names.schemaName,
+				names.tableName,
+				names.columnName,
+			]),
+		);
 		this.parse = rowParser(metadata);
 		this.hasLobs = this.columns.some(({ type }) => /LOB$|^(BIN)?TEXT$/.test(type.name));
 		if (data) this.take(data);

@@ -47,6 +47,7 @@ export function parseSettings(form: Form): ConnectionSettings {
 			readOnly: form.flag('readOnly'),
 			includeSystemObjects: form.flag('includeSystemObjects'),
 			sapClient,
+			labelLanguage: form.text('labelLanguage') ?? 'E',
 		},
 	};
 }

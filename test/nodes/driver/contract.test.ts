@@ -131,7 +131,8 @@ describe.each(DRIVERS)('%s', (driver) => {
 	});
 
 	test('a result with no rows still has its columns', async () => {
-		const empty = { columns: [{ name: 'N', type: { name: 'INTEGER' } }], rows: [] };
+		const origin = { table: { schema: hana.schema, name: 'NUMBERS' }, column: 'N' };
+		const empty = { columns: [{ name: 'N', type: { name: 'INTEGER' }, origin }], rows: [] };
 		await inSession(async (session) => {
 			expect(await session.query('SELECT N FROM NUMBERS WHERE N < 0')).toEqual(empty);
 			expect(await session.query('SELECT N FROM NUMBERS WHERE N < ?', [0])).toEqual(empty);

@@ -29,7 +29,7 @@ test('host, user and password alone are enough, and the form has the same defaul
 		retry: { retries: 3, delayMs: 200, multiplier: 2 },
 		pool: { maxOpen: 100, maxIdle: 25, lifetimeMs: 900_000, idleMs: 300_000 },
 		variables: [['APPLICATION', 'n8n']],
-		session: { readOnly: false, includeSystemObjects: false },
+		session: { readOnly: false, includeSystemObjects: false, labelLanguage: 'E' },
 	});
 	expect(parseSettings(new Form(asN8nGives({ ...least, advanced: true })))).toEqual(parse());
 });

@@ -6,6 +6,7 @@ import type {
 } from 'n8n-workflow';
 import { NodeConnectionTypes, NodeOperationError } from 'n8n-workflow';
 
+import { checkService } from '../../core/checks/odp';
 import { readEntitySet } from '../../core/sources/odp/metadata';
 import { subscriptionStatus } from '../../core/sources/odp/status';
 import { Subscription } from '../../core/sources/odp/subscription';
@@ -22,7 +23,7 @@ export class SapOdpAdmin implements INodeType {
 		group: ['input'],
 		version: 1,
 		subtitle: '={{ $parameter.operation }}',
-		description: 'See, reset or end the subscription of an SAP ODP Trigger',
+		description: 'Check an ODP service, and see, reset or end the subscription of a trigger',
 		defaults: { name: 'SAP ODP Admin' },
 		usableAsTool: true,
 		inputs: [NodeConnectionTypes.Main],
@@ -41,6 +42,13 @@ export class SapOdpAdmin implements INodeType {
 						value: 'status',
 						description: "Whether the credential's user is subscribed, and the delta tokens",
 						action: 'Get the status of a subscription',
+					},
+					{
+						name: 'Check System',
+						value: 'check',
+						description:
+							'Test whether the service behaves as the trigger expects. No delta is read.',
+						action: 'Check a service',
 					},
 					{
 						name: 'End or Reset',
@@ -68,7 +76,8 @@ export class SapOdpAdmin implements INodeType {
 		const output: INodeExecutionData[] = [];
 		for (const item of this.getInputData().keys()) {
 			try {
-				output.push({ json: await administer(this, item), pairedItem: { item } });
+				for (const json of await administer(this, item))
+					output.push({ json, pairedItem: { item } });
 			} catch (error) {
 				if (!this.continueOnFail()) throw toNodeError(this.getNode(), error, item);
 				output.push(errorItem(error, item));
@@ -78,7 +87,7 @@ export class SapOdpAdmin implements INodeType {
 	}
 }
 
-async function administer(context: IExecuteFunctions, item: number): Promise<JsonRow> {
+async function administer(context: IExecuteFunctions, item: number): Promise<JsonRow[]> {
 	const { credentialType, service, entitySet } = odpSource((name, options) =>
 		context.getNodeParameter(name, item, '', options),
 	);
@@ -86,9 +95,10 @@ async function administer(context: IExecuteFunctions, item: number): Promise<Jso
 	const set = await readEntitySet(client, service, entitySet);
 	const subject = { service, entitySet: set.name };
 	const operation = context.getNodeParameter('operation', item);
-	if (operation === 'status') return { ...subject, ...(await subscriptionStatus(client, set)) };
+	if (operation === 'check') return await checkService(client, set);
+	if (operation === 'status') return [{ ...subject, ...(await subscriptionStatus(client, set)) }];
 	if (operation !== 'unsubscribe') {
 		throw new NodeOperationError(context.getNode(), `There is no operation "${operation}"`);
 	}
-	return { ...subject, ended: await new Subscription(client, set).end() };
+	return [{ ...subject, ended: await new Subscription(client, set).end() }];
 }

@@ -4,7 +4,7 @@ import { catalogType } from '../../../sql/type';
 import { type Fact, factSql, TABLE_FACTS } from './facts';
 import type { Capture, CaptureSession, Marks } from './model';
 import { captureId, indexName, logName, logTable, sequenceName, triggerPrefix } from './names';
-import { type Recount, recount } from './tally';
+import { type Recount, recount } from './recount';
 
 export interface ActualTrigger {
 	name: string;

@@ -1,5 +1,5 @@
 import type { Actual, ActualTable, ActualTrigger } from './inspect';
-import { type Capture, type Marks, type Shape, type Tally, triggerShape } from './model';
+import { type Capture, type Marks, type Shape, type RowCount, triggerShape } from './model';
 import { EVENTS, triggerName } from './names';
 
 /** The triggers on the table that bear the names which this state of the capture gives them. */
@@ -49,13 +49,13 @@ export function marksOf(next: Capture, table: ActualTable, actual: Actual): Mark
 		truncatedAt: later(old?.truncatedAt, table.truncatedAt),
 		logTruncatedAt: later(old?.logTruncatedAt, actual.logTruncatedAt),
 		ranges: table.ranges,
-		tally: working.length === EVENTS.length ? tallyOf(old?.tally, actual) : undefined,
+		rowCount: working.length === EVENTS.length ? rowCountOf(old?.rowCount, actual) : undefined,
 	};
 }
 
-/** A tally that holds moves on once an hour: often enough to stay ahead of the purge. */
-function tallyOf(old: Tally | undefined, { recount }: Actual): Tally | undefined {
-	if (!old || !recount?.addsUp) return recount?.tally;
-	const { tally } = recount;
-	return tally.batch === old.batch || tally.hour === old.hour ? old : tally;
+/** A count that holds moves on once an hour: often enough to stay ahead of the purge. */
+function rowCountOf(old: RowCount | undefined, { recount }: Actual): RowCount | undefined {
+	if (!old || !recount?.addsUp) return recount?.rowCount;
+	const { rowCount } = recount;
+	return rowCount.batch === old.batch || rowCount.hour === old.hour ? old : rowCount;
 }

@@ -37,7 +37,7 @@ export interface Incident {
 }
 
 /** A table's row count at the end of a batch, from which the log tells what it must be later. */
-export interface Tally {
+export interface RowCount {
 	batch: number;
 	rows: number;
 	/** When it was taken, in hours since 1970. */
@@ -53,7 +53,7 @@ export interface Marks {
 	truncatedAt: string;
 	logTruncatedAt: string;
 	ranges: string[];
-	tally?: Tally;
+	rowCount?: RowCount;
 }
 
 /** A checkpoint key, and the columns that it needs logged besides the primary key. Null is all. */

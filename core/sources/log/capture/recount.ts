@@ -1,13 +1,13 @@
 import { HanaCode, hasCode } from '../../../driver/error';
 import { qualify } from '../../../sql/identifier';
-import { type Capture, type CaptureSession, type Tally, triggerShape } from './model';
+import { type Capture, type CaptureSession, type RowCount, triggerShape } from './model';
 import { controlTable, logTable } from './names';
 
 const HOUR_MS = 3_600_000;
 
 export interface Recount {
-	tally: Tally;
-	/** Whether the log explains the difference from the stored tally. Undefined when it cannot tell. */
+	rowCount: RowCount;
+	/** Whether the log explains the difference from the stored count. Undefined when it cannot tell. */
 	addsUp?: boolean;
 }
 
@@ -19,7 +19,7 @@ export async function recount(
 	{ session, schema }: CaptureSession,
 	capture: Capture,
 ): Promise<Recount | undefined> {
-	const earlier = capture.definition.marks?.tally;
+	const earlier = capture.definition.marks?.rowCount;
 	const growth = (batches: string): string =>
 		`(SELECT COALESCE(SUM(CASE "OP" WHEN 'I' THEN 1 WHEN 'D' THEN -1 ELSE 0 END), 0)
 		FROM ${logTable(schema, capture.id)} WHERE "SHAPE" = ${triggerShape(capture)} AND ${batches})`;
@@ -36,7 +36,7 @@ export async function recount(
 		});
 	if (!result?.rows.length) return undefined;
 	const [batch, purgedThrough, rows, grown] = result.rows[0].map(Number);
-	const tally = { batch, rows, hour: Math.floor(Date.now() / HOUR_MS) };
+	const rowCount = { batch, rows, hour: Math.floor(Date.now() / HOUR_MS) };
 	const canTell = earlier && purgedThrough <= earlier.batch;
-	return { tally, addsUp: canTell ? earlier.rows + grown === rows : undefined };
+	return { rowCount, addsUp: canTell ? earlier.rows + grown === rows : undefined };
 }

@@ -33,7 +33,15 @@ const VIEWS = {
 	column: {
 		view: 'TABLE_COLUMNS',
 		name: '"COLUMN_NAME"',
-		value: joined('POSITION', 'COLUMN_ID', 'IS_NULLABLE', 'LENGTH', 'SCALE', 'DATA_TYPE_NAME'),
+		value: joined(
+			'POSITION',
+			'COLUMN_ID',
+			'IS_NULLABLE',
+			'IS_MASKED',
+			'LENGTH',
+			'SCALE',
+			'DATA_TYPE_NAME',
+		),
 		only: `COALESCE("IS_HIDDEN", 'FALSE') <> 'TRUE'`,
 	},
 	key: {

@@ -1,5 +1,5 @@
 import { escapeLike } from '../../../catalog/list';
-import type { Table, TableName } from '../../../catalog/table';
+import type { Table, TableColumn, TableName } from '../../../catalog/table';
 import { catalogType } from '../../../sql/type';
 import { type Fact, factSql, TABLE_FACTS } from './facts';
 import type { Capture, CaptureSession, Marks } from './model';
@@ -126,9 +126,11 @@ const truncationOf = (facts: Fact[]): string | undefined =>
 function toTable(tableName: TableName, facts: Fact[]): ActualTable | undefined {
 	const [identity] = ofKind(facts, 'table');
 	const columns = byPosition(ofKind(facts, 'column')).map(({ name, value }) => {
-		const [, id, nullable, length, scale, typeName] = value.split(';');
+		const [, id, nullable, masked, length, scale, typeName] = value.split(';');
 		const type = catalogType(typeName, Number(length), scale === '' ? null : Number(scale));
-		return { id, column: { name, type, nullable: nullable === 'TRUE' } };
+		const column: TableColumn = { name, type, nullable: nullable === 'TRUE' };
+		if (masked === 'TRUE') column.masked = true;
+		return { id, column };
 	});
 	if (!identity || columns.length === 0) return undefined;
 	return {

@@ -10,14 +10,16 @@ import { sapHanaConnectionTest } from '../shared/credentialTest';
 import { errorItem, toNodeError } from '../shared/failure';
 import { timeoutOption } from '../shared/limits';
 import { listSearch } from '../shared/pickers';
-import { apply, applyOptions } from './apply';
+import { afterCopyOption } from './afterCopy';
+import { apply } from './apply';
 import { compare, compareOptions } from './compare';
 import { rowFields, mappingOptions } from './mapping';
 import { sapHanaPostgresTargetTest } from './postgres';
 import { preview } from './preview';
+import { repair } from './repair';
 import { sourceFields } from './source';
 
-const OPERATIONS = { apply, preview, compare };
+const OPERATIONS = { apply, preview, compare, repair };
 
 export class SapHanaReplicate implements INodeType {
 	description: INodeTypeDescription = {
@@ -81,6 +83,12 @@ export class SapHanaReplicate implements INodeType {
 						action: 'Preview the target table',
 						description: 'Return the CREATE or ALTER statements without running them',
 					},
+					{
+						name: 'Repair',
+						value: 'repair',
+						action: 'Repair a target table',
+						description: 'Write the rows that differ from the source, or load an empty table',
+					},
 				],
 			},
 			{
@@ -111,7 +119,7 @@ export class SapHanaReplicate implements INodeType {
 				type: 'collection',
 				placeholder: 'Add option',
 				default: {},
-				options: [...mappingOptions, ...applyOptions, ...compareOptions, timeoutOption].toSorted(
+				options: [...mappingOptions, afterCopyOption, ...compareOptions, timeoutOption].toSorted(
 					(a, b) => a.displayName.localeCompare(b.displayName),
 				),
 			},

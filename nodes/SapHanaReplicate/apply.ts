@@ -1,37 +1,16 @@
-import type { IExecuteFunctions, INodeExecutionData, INodeProperties } from 'n8n-workflow';
+import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
 import { InputError } from '../../core/errors';
 import { parseEvent, refuseUnordered } from '../../core/pipeline/parse';
 import { pageOf } from '../../core/replicate/page';
 import { mayPassOnRetry, SqlSink, type SqlSinkOptions } from '../../core/replicate/sql/sink';
-import type { AfterCopy } from '../../core/replicate/sql/sweep';
 import { retry } from '../../core/retry';
-import { oneOf } from '../shared/captureFields';
 import { hanaSystem } from '../shared/system';
+import { afterCopyOf } from './afterCopy';
+import { altersRows } from './between';
 import { mappingOf } from './mapping';
-import { optionsOf, targetKind, withTarget } from './target';
-
-const AFTER_COPY: AfterCopy[] = ['auto', 'remove', 'keep'];
-const AFTER_COPY_LABEL = 'Rows That a Full Copy Did Not Bring';
-
-export const applyOptions: INodeProperties[] = [
-	{
-		displayName: AFTER_COPY_LABEL,
-		name: 'afterCopy',
-		type: 'options',
-		default: 'auto',
-		displayOptions: { show: { '/operation': ['apply'] } },
-		options: [
-			{
-				name: 'Automatic',
-				value: 'auto',
-				description: 'Remove them if this node created the table, sparing those of other sources',
-			},
-			{ name: 'Remove', value: 'remove', description: 'Or mark them, if Deletes says so' },
-			{ name: 'Keep', value: 'keep' },
-		],
-	},
-];
+import { repairWhereDue, sourceReader } from './repair';
+import { targetKind, withTarget } from './target';
 
 /** The editor shows hints; a published workflow has only its log and its output. */
 function warn(context: IExecuteFunctions, message: string): void {
@@ -41,11 +20,13 @@ function warn(context: IExecuteFunctions, message: string): void {
 
 async function sinkOptions(context: IExecuteFunctions): Promise<SqlSinkOptions> {
 	const isHana = targetKind(context) === 'hana';
+	const altered = altersRows(context);
+	const readsSource = await sourceReader(context);
 	return {
 		mapping: mappingOf(context),
-		afterCopy: oneOf(AFTER_COPY, optionsOf(context).afterCopy ?? 'auto', AFTER_COPY_LABEL),
-		altered: false,
-		canRepair: () => false,
+		afterCopy: afterCopyOf(context) ?? 'auto',
+		altered,
+		canRepair: (schema) => !altered && readsSource(schema),
 		system: isHana ? await hanaSystem(context, 'sapHanaTargetApi') : undefined,
 	};
 }
@@ -70,7 +51,7 @@ export async function apply(context: IExecuteFunctions): Promise<INodeExecutionD
 			),
 		{ retries: 2, delayMs: 100, when: mayPassOnRetry, signal: context.getExecutionCancelSignal() },
 	);
-	return reports.map((report, index) => {
+	return (await repairWhereDue(context, page, reports, options)).map((report, index) => {
 		for (const message of report.warnings) warn(context, `${report.targetTable}: ${message}`);
 		return { json: { ...report }, pairedItem: { item: events.indexOf(page[index].events[0]) } };
 	});

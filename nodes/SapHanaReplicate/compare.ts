@@ -3,29 +3,36 @@ import type { IExecuteFunctions, INodeExecutionData, INodeProperties } from 'n8n
 import { boundedNumber } from '../../core/bounds';
 import { requireTable } from '../../core/catalog/lookup';
 import type { TableName } from '../../core/catalog/table';
+import type { Session } from '../../core/driver/session';
 import { InputError } from '../../core/errors';
-import { compareTable } from '../../core/replicate/compare';
+import { compareTable, type CompareOptions } from '../../core/replicate/compare/compare';
+import { subjectsOf, type Typed } from '../../core/replicate/compare/subjects';
 import { parseClient, parseCondition } from '../../core/sql/condition';
 import { openDatabase } from '../shared/database';
 import { sessionOptions } from '../shared/limits';
+import { hanaSystem } from '../shared/system';
+import { afterCopyOf } from './afterCopy';
 import { mappingOf } from './mapping';
 import { chosenTable } from './source';
 import { optionsOf, withTarget } from './target';
 
-const CHUNK_SIZE = { name: 'Chunk Size', min: 1, max: 100_000, fallback: 1000, whole: true };
+const RECHECK_AFTER = { name: 'Recheck After', min: 0, max: 3600, fallback: 3 };
 const LIST_LIMIT = { name: 'Rows to List', min: 0, max: 100_000, fallback: 1000, whole: true };
 
-const displayOptions = { show: { '/operation': ['compare'] } };
+const OTHER_SYSTEM = "The Source Credential has another host, port or database than the trigger's.";
+
+const displayOptions = { show: { '/operation': ['compare', 'repair'] } };
 
 export const compareOptions: INodeProperties[] = [
 	{
-		displayName: 'Chunk Size',
-		name: 'chunkSize',
+		displayName: 'Recheck After (Seconds)',
+		name: 'recheckAfter',
 		type: 'number',
-		typeOptions: { minValue: CHUNK_SIZE.min, maxValue: CHUNK_SIZE.max },
-		default: 1000,
-		displayOptions,
-		description: 'Rows in memory at a time. Lower it for tables with large LOBs.',
+		typeOptions: { minValue: RECHECK_AFTER.min, maxValue: RECHECK_AFTER.max },
+		default: 3,
+		displayOptions: { show: { '/operation': ['compare'] } },
+		description:
+			"How long a change may be on its way before it counts as a difference. Keep it above the trigger's Poll Interval.",
 	},
 	{
 		displayName: 'Row Filter',
@@ -34,7 +41,8 @@ export const compareOptions: INodeProperties[] = [
 		default: '',
 		placeholder: "e.g. WERKS = '1000'",
 		displayOptions,
-		description: "The trigger's condition on source rows, if it has one",
+		description:
+			"A condition on source rows. Leave it and SAP Client empty for the trigger's selection.",
 	},
 	{
 		displayName: 'Rows to List',
@@ -51,7 +59,8 @@ export const compareOptions: INodeProperties[] = [
 		type: 'string',
 		default: '',
 		displayOptions,
-		description: "The trigger's SAP client, or * for all. Leave empty for the credential's.",
+		description:
+			"Three digits, or * for all. Where no trigger's selection is used, empty is the credential's.",
 	},
 ];
 
@@ -73,35 +82,74 @@ function tablesOf(context: IExecuteFunctions): Array<TableName & { item: number 
 	return [...tables.values()];
 }
 
-export async function compare(context: IExecuteFunctions): Promise<INodeExecutionData[]> {
-	const options = optionsOf(context);
-	const tables = tablesOf(context);
+/** Lends a session that cannot write, since a filter may come from an item. */
+export async function withSource<T>(
+	context: IExecuteFunctions,
+	work: (session: Session) => Promise<T>,
+): Promise<T> {
 	const database = await openDatabase(context);
-	const settings = {
-		mapping: mappingOf(context),
-		filter: parseCondition(String(options.where ?? '')),
-		sapClient: parseClient(options.sapClient, database.settings.sapClient),
-		chunkSize: boundedNumber(options.chunkSize, CHUNK_SIZE),
-		listLimit: boundedNumber(options.listLimit, LIST_LIMIT),
-	};
 	// Outside the pool, from which a HANA target may need the last connection.
 	const session = await database.openSession({
-		...sessionOptions(context, options.timeout),
+		...sessionOptions(context, optionsOf(context).timeout),
 		readOnly: true,
 	});
 	try {
-		const items: INodeExecutionData[] = [];
-		for (const { schema, name, item } of tables) {
-			const source = await requireTable(session, schema, name);
-			const result = await withTarget(
-				context,
-				'read',
-				async (target) => await compareTable(session, source, target, settings),
-			);
-			items.push({ json: { ...result }, pairedItem: { item } });
-		}
-		return items;
+		return await work(session);
 	} finally {
 		await session.close();
 	}
 }
+
+export function compareOptionsOf(context: IExecuteFunctions): CompareOptions {
+	const { listLimit, recheckAfter } = optionsOf(context);
+	return {
+		listLimit: boundedNumber(listLimit, LIST_LIMIT),
+		recheckMs: boundedNumber(recheckAfter, RECHECK_AFTER) * 1000,
+		signal: context.getExecutionCancelSignal(),
+	};
+}
+
+async function typedIn(context: IExecuteFunctions): Promise<Typed> {
+	const { where = '', sapClient = '' } = optionsOf(context);
+	const filter = parseCondition(String(where));
+	const { settings } = await openDatabase(context);
+	return {
+		mapping: mappingOf(context),
+		afterCopy: afterCopyOf(context),
+		filter,
+		sapClient: parseClient(sapClient, settings.sapClient),
+		choosesRows: filter !== undefined || String(sapClient).trim() !== '',
+		system: await hanaSystem(context, 'sapHanaApi'),
+	};
+}
+
+/** Compares or repairs every target table of the node's source tables, and gives an item for each. */
+export async function audit(
+	context: IExecuteFunctions,
+	access: 'read' | 'write',
+	run: typeof compareTable,
+): Promise<INodeExecutionData[]> {
+	const [tables, options, typed] = [
+		tablesOf(context),
+		compareOptionsOf(context),
+		await typedIn(context),
+	];
+	const items: INodeExecutionData[] = [];
+	await withSource(context, async (session) => {
+		for (const { schema, name, item } of tables) {
+			const table = await requireTable(session, schema, name);
+			await withTarget(context, access, async (target) => {
+				for (const subject of await subjectsOf(session, table, target, typed)) {
+					const result = await run(session, subject, target, options);
+					const { system = typed.system } = subject.schema;
+					if (system !== typed.system) result.warnings.push(OTHER_SYSTEM);
+					items.push({ json: { ...result }, pairedItem: { item } });
+				}
+			});
+		}
+	});
+	return items;
+}
+
+export const compare = async (context: IExecuteFunctions): Promise<INodeExecutionData[]> =>
+	await audit(context, 'read', compareTable);

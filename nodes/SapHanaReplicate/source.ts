@@ -3,7 +3,7 @@ import type { IExecuteFunctions, INodeProperties } from 'n8n-workflow';
 import type { TableName } from '../../core/catalog/table';
 import { locatorValue, schemaField, tableField } from '../shared/pickers';
 
-const choosesTable = { show: { operation: ['preview', 'compare'] } };
+const choosesTable = { show: { operation: ['preview', 'compare', 'repair'] } };
 
 export const sourceFields: INodeProperties[] = [
 	{ ...schemaField, displayName: 'Source Schema', displayOptions: choosesTable },

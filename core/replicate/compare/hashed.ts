@@ -2,29 +2,34 @@ import type { SqlRow, SqlType } from '../../driver/session';
 import type { HashDialect } from '../../sources/table/checksum';
 import { whereAll } from '../../sql/condition';
 import { literal } from '../../sql/identifier';
+import { keyIn } from '../../sql/keyIn';
 import { isLob } from '../../values/family';
+import { emptyDateOf } from '../../values/moment';
 import { valueReader } from '../../values/read';
 import type { Checksum, Range } from './narrow';
 
+export type SideName = 'source' | 'target';
+
 export interface HashedColumn {
+	/** In the source. */
+	name: string;
 	/** The column, quoted. */
 	sql: string;
 	type: SqlType;
-	/** Its value as the dialects' text. Absent when the other side cannot give the same. */
-	text?: string;
+	/** Its value as the text that both sides hash. */
+	text: string;
 }
 
 /** The rows of the source or of the target that are compared. */
 export interface Side {
-	name: 'source' | 'target';
-	dialect: HashDialect;
+	name: SideName;
+	hash: HashDialect;
+	parameter(number: number): string;
 	from: string;
 	condition?: string;
 	key: HashedColumn[];
 	values: HashedColumn[];
 	query(sql: string, values?: SqlRow): Promise<SqlRow[]>;
-	/** The condition for the rows of these keys. */
-	keyIn(keys: SqlRow[]): { sql: string; values: SqlRow };
 }
 
 /** A row's key as its side stores it, and the hash of the whole row. */
@@ -38,16 +43,23 @@ const HASHED_LOB_LENGTH = 5000;
 /** HANA may pad a sum, or give it an exponent. */
 const readSum = valueReader({ name: 'DECIMAL' });
 
+/** A key that was read, ready to be bound again: HANA's drivers read the empty date as null. */
+export const bindable = (columns: Array<{ type: SqlType }>, key: SqlRow): SqlRow =>
+	columns.map(({ type }, at) => key[at] ?? emptyDateOf(type) ?? null);
+
 /** Asks one side's database for hashes, so that the rows stay where they are. */
 export class HashedTable {
 	private readonly keyHash: string;
-	readonly rowHash: string;
+	private readonly key: string[];
+	private readonly rowHash: string;
 
 	constructor(private readonly side: Side) {
-		const key = side.key.map((column) => this.field(column));
-		const values = side.values.filter(({ text }) => text).map((column) => this.field(column));
-		this.keyHash = side.dialect.md5(key);
-		this.rowHash = side.dialect.md5([...key, ...values]);
+		// The two primary keys may list their columns in different orders.
+		const sorted = side.key.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+		const [key, values] = [sorted, side.values].map((all) => all.map((it) => this.field(it)));
+		this.keyHash = side.hash.md5(key);
+		this.rowHash = side.hash.md5([...key, ...values]);
+		this.key = side.key.map(({ sql }) => sql);
 	}
 
 	async count(): Promise<number> {
@@ -56,11 +68,12 @@ export class HashedTable {
 	}
 
 	async checksums(within: Range[], length: number): Promise<Map<Range, Checksum>> {
-		const { dialect, query } = this.side;
-		const number = dialect.number(`SUBSTRING(${this.rowHash}, 1, 15)`);
-		const range = length > 0 ? `SUBSTRING(${this.keyHash}, 1, ${length})` : "''";
-		const hashes = this.select(`${range} AS r, ${number} AS n`, this.inRanges(within));
-		const rows = await query(`SELECT r, COUNT(*), SUM(n) FROM (${hashes}) h GROUP BY r`);
+		const number = this.side.hash.number(`SUBSTRING(${this.rowHash}, 1, 15)`);
+		const hashes = this.select(
+			`${this.rangeOf(length)} AS r, ${number} AS n`,
+			this.inRanges(within),
+		);
+		const rows = await this.side.query(`SELECT r, COUNT(*), SUM(n) FROM (${hashes}) h GROUP BY r`);
 		return new Map(
 			rows.map(([r, count, sum]) => [
 				String(r),
@@ -70,47 +83,58 @@ export class HashedTable {
 	}
 
 	async digestsIn(ranges: Range[]): Promise<Digest[]> {
-		const key = this.side.key.map(({ sql }) => sql).join(', ');
-		const sql = `${this.select(`${this.rowHash}, ${key}`, this.inRanges(ranges))} ORDER BY ${key}`;
-		return (await this.side.query(sql)).map(([hash, ...key]) => ({ key, hash: String(hash) }));
+		const select = this.select(`${this.rowHash}, ${this.key}`, this.inRanges(ranges));
+		return this.digests(await this.side.query(`${select} ORDER BY ${this.key}`));
 	}
 
-	async hashesOf(keys: SqlRow[]): Promise<string[]> {
-		return (await this.selectKeys(this.rowHash, keys)).map(([hash]) => String(hash));
+	async digestsOf(keys: SqlRow[]): Promise<Digest[]> {
+		return this.digests(await this.selectKeys(`${this.rowHash}, ${this.key}`, keys));
 	}
 
 	/** The length of all LOBs in these rows, which the columns' types do not limit. */
 	async lobLength(keys: SqlRow[]): Promise<number> {
 		const lobs = this.side.values.filter(({ type }) => isLob(type));
 		if (lobs.length === 0) return 0;
-		const sums = lobs.map(({ sql }) => `SUM(1.0 * LENGTH(${sql}))`).join(', ');
-		const lengths = (await this.selectKeys(sums, keys)).flat();
+		const sums = lobs.map(({ sql }) => `SUM(1.0 * LENGTH(${sql}))`);
+		const lengths = (await this.selectKeys(sums.join(', '), keys)).flat();
 		return lengths.reduce<number>((sum, length) => sum + Number(length), 0);
 	}
 
+	private digests(rows: SqlRow[]): Digest[] {
+		return rows.map(([hash, ...key]) => ({
+			key: bindable(this.side.key, key),
+			hash: String(hash),
+		}));
+	}
+
 	private async selectKeys(list: string, keys: SqlRow[]): Promise<SqlRow[]> {
-		if (keys.length === 0) return [];
-		const { sql, values } = this.side.keyIn(keys);
-		return await this.side.query(this.select(list, sql), values);
+		const rows: SqlRow[] = [];
+		for (const { sql, values } of keyIn(this.key, keys, this.side.parameter)) {
+			rows.push(...(await this.side.query(this.select(list, sql), values)));
+		}
+		return rows;
 	}
 
 	private select(list: string, condition?: string): string {
 		return `SELECT ${list} FROM ${this.side.from}${whereAll([this.side.condition, condition])}`;
 	}
 
-	private inRanges(ranges: Range[]): string | undefined {
-		const { length } = ranges[0];
-		if (length === 0) return undefined;
-		return `SUBSTRING(${this.keyHash}, 1, ${length}) IN (${ranges.map(literal).join(', ')})`;
+	private rangeOf(length: number): string {
+		return length > 0 ? `SUBSTRING(${this.keyHash}, 1, ${length})` : "''";
 	}
 
-	/** Never null, and free of the `|` that parts the fields. A `~` begins all that is not the value. */
+	private inRanges(ranges: Range[]): string | undefined {
+		const { length } = ranges[0];
+		return length > 0 ? `${this.rangeOf(length)} IN (${ranges.map(literal)})` : undefined;
+	}
+
+	/**
+	 * Never null, and free of the `|` that parts the fields. A long LOB stands for nothing that the
+	 * other side can give, so its row is compared by value.
+	 */
 	private field({ sql, type, text }: HashedColumn): string {
-		const unmatched = `'~${this.side.name}'`;
-		if (text === undefined) return unmatched;
 		const field = `COALESCE(REPLACE(REPLACE(${text}, '~', '~~'), '|', '~!'), '~0')`;
-		return isLob(type)
-			? `CASE WHEN LENGTH(${sql}) > ${HASHED_LOB_LENGTH} THEN ${unmatched} ELSE ${field} END`
-			: field;
+		if (!isLob(type)) return field;
+		return `CASE WHEN LENGTH(${sql}) > ${HASHED_LOB_LENGTH} THEN '~${this.side.name}' ELSE ${field} END`;
 	}
 }

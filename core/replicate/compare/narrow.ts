@@ -6,8 +6,10 @@ export interface Checksum {
 	sum: string;
 }
 
+type Sums = Record<'source' | 'target', Map<Range, Checksum>>;
+
 /** The checksums of the ranges of `length` digits that lie within the given ones and hold rows. */
-export type Checksums = (within: Range[], length: number) => Promise<Map<Range, Checksum>>;
+export type Checksums = (within: Range[], length: number) => Promise<Sums>;
 
 const DIGITS = 16;
 /** With fewer rows to a range, the checksums of equal tables would be too large a share of them. */
@@ -26,7 +28,7 @@ const digitsFor = (rows: number, each: number): number =>
 	Math.floor(Math.log2(Math.max(rows / each, 1)) / Math.log2(DIGITS));
 
 /** Each range that differs, with its rows on the fuller side. */
-function differing(source: Map<Range, Checksum>, target: Map<Range, Checksum>): Map<Range, number> {
+function differing({ source, target }: Sums): Map<Range, number> {
 	const found = new Map<Range, number>();
 	for (const range of new Set([...source.keys(), ...target.keys()])) {
 		const [ours, theirs] = [source.get(range), target.get(range)];
@@ -55,14 +57,14 @@ function grouped(ranges: Map<Range, number>, groupRows: number): Range[][] {
  * most `groupRows` rows. Undefined when the differences are too many for that.
  */
 export async function narrow(
-	sides: { source: Checksums; target: Checksums },
+	checksums: Checksums,
 	rows: number,
 	groupRows: number,
 ): Promise<Range[][] | undefined> {
 	let within: Range[] = [''];
 	let length = Math.min(digitsFor(rows, FIRST_ROWS), FIRST_LENGTH);
 	for (;;) {
-		const found = differing(await sides.source(within, length), await sides.target(within, length));
+		const found = differing(await checksums(within, length));
 		const sizes = [...found.values()];
 		const largest = sizes.reduce((most, size) => Math.max(most, size), 0);
 		const total = sizes.reduce((sum, size) => sum + size, 0);

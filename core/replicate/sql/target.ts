@@ -1,4 +1,5 @@
 import type { SqlRow, SqlType, SqlValue } from '../../driver/session';
+import type { HashDialect } from '../../sources/table/checksum';
 import type { Json } from '../../values/json';
 
 export interface ColumnType {
@@ -52,6 +53,7 @@ export interface Dialect {
 	/** A type as a user typed it. */
 	parseType(text: string): ColumnType;
 	codec(column: TargetColumn, isKey: boolean, losses: Losses): Codec;
+	readonly hash: HashDialect;
 	createSql(table: string, definitions: string, comment: string): string[];
 	addSql(table: string, column: TargetColumn): string;
 	retypeSql(table: string, column: TargetColumn): string;

@@ -35,9 +35,10 @@ function floatText(value: string): string {
 
 function decimalText(value: string, { scale }: SqlType): string {
 	const text = `TO_NVARCHAR(${value})`;
-	if (scale === 0) return text;
-	const isPadded = `${text} LIKE '%.%' AND UPPER(${text}) NOT LIKE '%E%'`;
-	return `CASE WHEN ${isPadded} THEN RTRIM(RTRIM(${text}, '0'), '.') ELSE ${text} END`;
+	const trimmed = `RTRIM(RTRIM(${text}, '0'), '.')`;
+	if (scale !== undefined) return scale > 0 ? trimmed : text;
+	const hasFraction = `${text} LIKE '%.%' AND UPPER(${text}) NOT LIKE '%E%'`;
+	return `CASE WHEN ${hasFraction} THEN ${trimmed} ELSE ${text} END`;
 }
 
 const momentText = (value: string, format: string): string =>

@@ -11,7 +11,7 @@ const spread = (id) => (Math.imul(id, 0x9e3779b1) >>> 0).toString(16).padStart(8
 async function narrowed(rows, wrong, groupRows = 50_000, hash = spread) {
 	const hashes = Array.from({ length: rows }, (_, id) => hash(id));
 	let sent = 0;
-	const side = (changed) => async (within, length) => {
+	const side = (changed) => (within, length) => {
 		const [wanted, sums] = [new Set(within), new Map()];
 		hashes.forEach((it, id) => {
 			if (!wanted.has(it.slice(0, within[0].length))) return;
@@ -23,8 +23,9 @@ async function narrowed(rows, wrong, groupRows = 50_000, hash = spread) {
 		sent += sums.size;
 		return sums;
 	};
-	const sides = { source: side(new Set()), target: side(new Set(wrong)) };
-	const groups = await narrow(sides, rows, groupRows);
+	const [source, target] = [side(new Set()), side(new Set(wrong))];
+	const checksums = async (...args) => ({ source: source(...args), target: target(...args) });
+	const groups = await narrow(checksums, rows, groupRows);
 	const listed = groups?.map((group) => {
 		const ranges = new Set(group);
 		return hashes.filter((it) => ranges.has(it.slice(0, group[0].length)));

@@ -1,4 +1,5 @@
 import type { SqlType } from '../../../driver/session';
+import { hanaHash } from '../../../sources/table/checksum';
 import { literal, MAX_NAME_LENGTH, quote } from '../../../sql/identifier';
 import { parseType, typeSql } from '../../../sql/type';
 import { emptyDateOf } from '../../../values/moment';
@@ -29,6 +30,7 @@ export const hanaDialect: Dialect = {
 		const forNull = (isKey ? emptyDateOf(type.like) : null) ?? null;
 		return { encode: (value) => write(value) ?? forNull, decode: valueReader(type.like) };
 	},
+	hash: hanaHash,
 	createSql: (table, definitions, comment) => [
 		`CREATE COLUMN TABLE ${table} ${definitions} COMMENT ${literal(comment)}`,
 	],

@@ -3,6 +3,7 @@ import { escapeLiteral } from 'pg';
 import { quote } from '../../../sql/identifier';
 import { definitionOf } from '../ddl';
 import type { Dialect } from '../target';
+import { postgresHash } from './checksum';
 import { parseType, typeFor } from './types';
 import { codec } from './values';
 
@@ -14,6 +15,7 @@ export const postgresDialect: Dialect = {
 	typeFor,
 	parseType,
 	codec,
+	hash: postgresHash,
 	createSql: (table, definitions, comment) => [
 		`CREATE TABLE ${table} ${definitions}`,
 		`COMMENT ON TABLE ${table} IS ${escapeLiteral(comment)}`,

@@ -1,0 +1,81 @@
+import type { JsonRow } from '../../values/json';
+import type { Difference, Kind } from './differences';
+import type { SideName } from './hashed';
+import type { Pair, Subject } from './pair';
+
+/** One output item of Compare or Repair. docs/audit.md describes each field. */
+export interface Comparison extends Record<`${Kind}Count`, number>, Record<Kind, JsonRow[]> {
+	schema: string;
+	table: string;
+	targetSchema: string;
+	targetTable: string;
+	equal: boolean;
+	startedAt: string;
+	finishedAt: string;
+	subscription: string | null;
+	position: string | null;
+	filter: string | null;
+	parameters: Record<string, string>;
+	sapValues: boolean;
+	columns: string[];
+	sourceRows: number;
+	targetRows: number;
+	inFlightCount: number;
+	repairedCount: number;
+	missingColumns: string[];
+	warnings: string[];
+}
+
+/** Counts all differences, and lists the first `listLimit` of each kind. */
+export class Findings {
+	readonly counts = {
+		missingCount: 0,
+		extraCount: 0,
+		differentCount: 0,
+		inFlightCount: 0,
+		repairedCount: 0,
+	};
+	readonly warnings: string[] = [];
+	private readonly lists: Record<Kind, JsonRow[]> = { missing: [], extra: [], different: [] };
+	private readonly startedAt = new Date().toISOString();
+
+	constructor(readonly listLimit: number) {}
+
+	note({ kind, key, columns }: Pick<Difference, 'kind' | 'key' | 'columns'>): void {
+		this.counts[`${kind}Count`] += 1;
+		if (this.lists[kind].length < this.listLimit) {
+			this.lists[kind].push(columns ? { key, columns } : key);
+		}
+	}
+
+	result(
+		{ entry }: Subject,
+		{ source: { schema }, target, layout }: Pair,
+		rows: Record<SideName, number>,
+		missingColumns: string[] = [],
+	): Comparison {
+		const { missingCount, extraCount, differentCount, repairedCount } = this.counts;
+		const left = missingCount + extraCount + differentCount - repairedCount;
+		return {
+			schema: schema.schema,
+			table: schema.name,
+			targetSchema: target.schema,
+			targetTable: layout.table.name,
+			equal: left + missingColumns.length === 0,
+			startedAt: this.startedAt,
+			finishedAt: new Date().toISOString(),
+			subscription: entry?.source ?? null,
+			position: entry?.progress.position ?? null,
+			filter: schema.origin?.condition ?? null,
+			parameters: schema.origin?.parameters ?? {},
+			sapValues: Boolean(schema.origin?.sapValues),
+			columns: [...layout.key, ...layout.values].map(({ name }) => name),
+			sourceRows: rows.source,
+			targetRows: rows.target,
+			...this.counts,
+			missingColumns,
+			...this.lists,
+			warnings: this.warnings,
+		};
+	}
+}

@@ -1,3 +1,4 @@
+import type { TableName } from '../catalog/table';
 import { HanaCode, hasCode } from '../driver/error';
 import type { ResultSet, Session, SqlRow } from '../driver/session';
 import { Failure } from '../errors';
@@ -21,11 +22,11 @@ export async function queryDictionary(
 	});
 }
 
-/** Whether the schema has a dictionary that this user may not read. */
-export async function isDenied(session: Session, schema: string): Promise<boolean> {
+/** Whether the table has a dictionary beside it, even one that this user may not read. */
+export async function isInAbapSchema(session: Session, { schema }: TableName): Promise<boolean> {
 	return await session.query(`SELECT 1 FROM ${qualify({ schema, name: 'DD03L' })} LIMIT 1`).then(
-		() => false,
-		(error: unknown) => hasCode(error, HanaCode.insufficientPrivilege),
+		() => true,
+		(error: unknown) => !hasCode(error, HanaCode.invalidTable),
 	);
 }
 

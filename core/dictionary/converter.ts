@@ -1,26 +1,14 @@
-import { fullName, type Table, type TableName } from '../catalog/table';
+import { fullName, type TableName } from '../catalog/table';
 import type { ResultColumn, Session, SqlRow, SqlValue } from '../driver/session';
 import { Failure, InputError } from '../errors';
 import { quote } from '../sql/identifier';
 import { familyOf } from '../values/family';
-import { Currencies } from './amounts';
-import { type Field, requireFields } from './fields';
+import type { Field } from './fields';
 import { type KeyColumn, readKeyMoment, refuseTwins, storedKeys } from './keys';
 import { type MomentForm, momentFormOf } from './moments';
-import { follow, inputsOf, type Route, routeFinder, routeSql } from './route';
+import { follow, inputsOf, type Route, routeSql } from './route';
 import { rowsByKey, tupleId } from './rows';
-
-export interface Request {
-	table: TableName & Partial<Pick<Table, 'kind'>>;
-	/** The columns to convert, under the table's names and with their stored types. */
-	columns: ResultColumn[];
-	/** What identifies a row. Empty when nothing does. */
-	key: string[];
-	/** The table's fields, if they have been read already. */
-	fields?: Field[];
-	/** Another way to a currency than the one that the dictionary leads to. */
-	reroute?(amount: Field, found: Route | undefined): Route | undefined;
-}
+import { readDictionary, type TableDictionary } from './table';
 
 export interface ConvertedPage {
 	/** Without the extra columns. */
@@ -35,7 +23,7 @@ interface Amount {
 	route?: Route;
 }
 
-/** SAP Values for one table. It reads the dictionary when it is opened, and holds no session. */
+/** SAP Values for some columns of one table. */
 export class Converter {
 	/** The requested columns, with the types that they have once converted. */
 	readonly columns: ResultColumn[];
@@ -43,53 +31,43 @@ export class Converter {
 	readonly extra: string[];
 	private readonly names: string[];
 	private readonly key: KeyColumn[];
+	private readonly forms = new Map<number, MomentForm>();
+	private readonly amounts: Amount[] = [];
 
-	static async open(session: Session, request: Request): Promise<Converter> {
-		const { table, columns, reroute = (_, found) => found } = request;
-		const fields = request.fields ?? (await requireFields(session, table));
-		if (fields.length === 0 && table.kind === 'view') {
-			throw new InputError(
-				`The view ${fullName(table)} is not in the ABAP dictionary, so SAP Values cannot convert it`,
-				'Read the tables behind it, or switch SAP Values off.',
-			);
-		}
-		const routeTo = routeFinder(session, table, fields);
-		const forms = new Map<number, MomentForm>();
-		const amounts: Amount[] = [];
-		for (const [at, { name, type }] of columns.entries()) {
+	static async open(
+		session: Session,
+		{ table, columns, key }: { table: TableName; columns: ResultColumn[]; key: string[] },
+	): Promise<Converter> {
+		return new Converter(await readDictionary(session, table), columns, key);
+	}
+
+	/** `columns` have the table's names and stored types. `keyNames` is empty when nothing identifies a row. */
+	constructor(
+		private readonly dictionary: TableDictionary,
+		columns: ResultColumn[],
+		private readonly keyNames: string[],
+	) {
+		const { table, fields, routes, currencies } = dictionary;
+		this.columns = columns.map(({ name, type }, at) => {
 			const field = fields.find((candidate) => candidate.name === name);
 			const form = field && momentFormOf(field, type);
-			if (form) forms.set(at, form);
-			if (field?.sapType !== 'CURR' || familyOf(type) !== 'decimal') continue;
-			if (request.key.includes(name)) {
+			if (form) this.forms.set(at, form);
+			if (field?.sapType !== 'CURR' || familyOf(type) !== 'decimal')
+				return { name, type: form?.type ?? type };
+			if (keyNames.includes(name)) {
 				throw new InputError(
 					`The amount ${name} is part of the key of ${fullName(table)}, so shifting it could merge two rows`,
 					'Choose other key columns, or switch SAP Values off.',
 				);
 			}
-			amounts.push({ at, field, route: reroute(field, await routeTo(field.reference)) });
-		}
-		const currencies =
-			amounts.length > 0 ? await Currencies.read(session, table.schema) : undefined;
-		return new Converter(request, forms, amounts, currencies);
-	}
-
-	private constructor(
-		private readonly request: Request,
-		private readonly forms: Map<number, MomentForm>,
-		private readonly amounts: Amount[],
-		private readonly currencies?: Currencies,
-	) {
-		const { columns, key } = request;
-		this.columns = columns.map(({ name, type }, at) => ({
-			name,
-			type: this.amountAt(at) ? currencies!.typeFor(type) : (forms.get(at)?.type ?? type),
-		}));
+			this.amounts.push({ at, field, route: routes.get(name) });
+			return { name, type: currencies!.typeFor(type) };
+		});
 		const requested = columns.map(({ name }) => name);
-		const inputs = amounts.flatMap(({ route }) => (route ? inputsOf(route) : []));
-		this.extra = [...new Set([...key, ...inputs])].filter((name) => !requested.includes(name));
+		const inputs = this.amounts.flatMap(({ route }) => (route ? inputsOf(route) : []));
+		this.extra = [...new Set([...keyNames, ...inputs])].filter((name) => !requested.includes(name));
 		this.names = [...requested, ...this.extra];
-		this.key = key.map((name) => ({ name, form: forms.get(requested.indexOf(name)) }));
+		this.key = keyNames.map((name) => ({ name, form: this.forms.get(requested.indexOf(name)) }));
 	}
 
 	/** How a requested column holds a date or time. Undefined for any other column. */
@@ -99,10 +77,10 @@ export class Converter {
 
 	/** A requested column's shifted amount, for a statement that reads the table without an alias. */
 	amountSql(column: string): string | undefined {
-		const amount = this.amountAt(this.names.indexOf(column));
+		const amount = this.amounts.find(({ field }) => field.name === column);
 		if (!amount) return undefined;
-		const currency = amount.route ? routeSql(amount.route, this.request.table) : "''";
-		return this.currencies!.shiftSql(quote(column), amount.field.decimals, currency);
+		const currency = amount.route ? routeSql(amount.route, this.dictionary.table) : "''";
+		return this.dictionary.currencies!.shiftSql(quote(column), amount.field.decimals, currency);
 	}
 
 	/** Every stored key that a converted key can stand for. At most one of them exists. */
@@ -111,7 +89,11 @@ export class Converter {
 	}
 
 	async convert(session: Session, stored: SqlRow[]): Promise<ConvertedPage> {
-		const { table, columns, key } = this.request;
+		const {
+			dictionary: { table },
+			columns,
+			keyNames: key,
+		} = this;
 		const rows = stored.map((row) => row.slice(0, columns.length));
 		const invalid = new Map<number, string[]>();
 		const put = (index: number, at: number, value: SqlValue | undefined): void => {
@@ -159,7 +141,8 @@ export class Converter {
 			for (const { at, field } of amounts) {
 				const value = stored[index][at];
 				if (!counts(value)) continue;
-				const shifted = currency && this.currencies!.shift(String(value), field.decimals, currency);
+				const shifted =
+					currency && this.dictionary.currencies!.shift(String(value), field.decimals, currency);
 				put(index, at, shifted || undefined);
 			}
 		}
@@ -175,7 +158,10 @@ export class Converter {
 		amounts: Amount[],
 		orphans: SqlRow[],
 	): Promise<void> {
-		const { table, key } = this.request;
+		const {
+			dictionary: { table },
+			keyNames: key,
+		} = this;
 		const { route } = amounts[0];
 		const keyOf = this.picker(key);
 		const wanted = [...amounts.map(({ field }) => field.name), ...(route ? inputsOf(route) : [])];
@@ -195,10 +181,6 @@ export class Converter {
 		throw new Failure(`The currency of the amount ${name} in ${fullName(table)} was not found`, {
 			hint: `The dictionary points to ${place}, and ${cause} the amount out, or switch SAP Values off.`,
 		});
-	}
-
-	private amountAt(index: number): Amount | undefined {
-		return this.amounts.find(({ at }) => at === index);
 	}
 
 	private picker(names: string[]): (row: SqlRow) => SqlRow {

@@ -1,11 +1,11 @@
-import type { Table } from '../catalog/table';
-import type { Session } from '../driver/session';
+import type { ResultColumn, Session } from '../driver/session';
 import { literal } from '../sql/identifier';
 import { valueWriter } from '../values/write';
 import { queryDictionary, refuseUnreadable } from './access';
 import { Converter } from './converter';
 import type { Field } from './fields';
 import { type MomentForm, storedMoments } from './moments';
+import type { TableDictionary } from './table';
 
 /** How to compare and sort a column by the values that SAP Values shows. */
 export interface Term {
@@ -23,12 +23,11 @@ const MATERIAL_DIGITS = 18;
 /** The terms of those of some columns that are not stored as they are shown. */
 export async function readTerms(
 	session: Session,
-	table: Table,
-	fields: Field[],
-	names: string[],
+	dictionary: TableDictionary,
+	columns: ResultColumn[],
 ): Promise<Map<string, Term>> {
-	const columns = table.columns.filter(({ name }) => names.includes(name));
-	const converter = await Converter.open(session, { table, columns, key: [], fields });
+	const { table, fields } = dictionary;
+	const converter = new Converter(dictionary, columns, []);
 	const terms = new Map<string, Term>();
 	for (const { name, type } of columns) {
 		const form = converter.momentForm(name);

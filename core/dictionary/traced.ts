@@ -3,10 +3,10 @@ import type { ResultColumn, Session, SqlRow } from '../driver/session';
 import { InputError } from '../errors';
 import { bareName, foldName } from '../sql/identifier';
 import { isCode, lex } from '../sql/lexer';
-import { isDenied, refuseUnreadable } from './access';
-import { type ConvertedPage, Converter, type Request } from './converter';
-import { readFields } from './fields';
+import { isInAbapSchema, refuseUnreadable } from './access';
+import { type ConvertedPage, Converter } from './converter';
 import { inputsOf } from './route';
+import { readDictionary, type TableDictionary } from './table';
 
 export type PageConverter = Pick<Converter, 'columns' | 'convert'>;
 
@@ -24,55 +24,54 @@ export async function tracedConverter(
 ): Promise<PageConverter> {
 	const origins = columns.flatMap(({ origin }) => (origin ? [origin.table] : []));
 	const tables = [...new Map(origins.map((table) => [fullName(table), table])).values()];
-	const placesOf = (table: TableName, column?: string): number[] =>
-		[...columns.keys()].filter((at) => {
-			const { origin } = columns[at];
-			const isColumn = column === undefined || origin?.column === column;
-			return origin && fullName(origin.table) === fullName(table) && isColumn;
-		});
 	const parts: Part[] = [];
 	for (const table of tables) {
-		const fields = await readFields(session, table);
-		if (!fields && (await isDenied(session, table.schema))) {
-			await refuseUnreadable(session, table.schema, 'DD03L');
+		if (await isInAbapSchema(session, table)) {
+			parts.push(partOf(await readDictionary(session, table), sql, columns));
 		}
-		if (!fields) continue;
-		const places = placesOf(table);
-		const elsewhere = new Map<string, number>();
-		const reroute: Request['reroute'] = ({ name, reference }, found) => {
-			if (!reference) return undefined;
-			refuseSelfJoin(sql, table, name);
-			if (found && inputsOf(found).every((input) => placesOf(table, input).length > 0))
-				return found;
-			const currency = `${reference.table}.${reference.field}`;
-			const [at] = placesOf({ ...table, name: reference.table }, reference.field);
-			if (at === undefined && !found) return undefined;
-			if (at === undefined) {
-				throw new InputError(
-					`The result has the amount ${name} of ${fullName(table)} without its currency`,
-					`Select ${currency} too, or use Select Rows, which finds it by itself.`,
-				);
-			}
-			refuseSelfJoin(sql, { ...table, name: reference.table }, name);
-			elsewhere.set(currency, at);
-			return currency;
-		};
-		const own = places.map((at) => ({ name: columns[at].origin!.column, type: columns[at].type }));
-		const converter = await Converter.open(session, {
-			table,
-			columns: own,
-			key: [],
-			fields,
-			reroute,
-		});
-		parts.push({
-			converter,
-			places: [...places, ...converter.extra.map((name) => elsewhere.get(name)!)],
-		});
 	}
 	if (parts.length === 0 && tables.length > 0)
 		await refuseUnreadable(session, tables[0].schema, 'DD03L');
 	return joined(columns, parts);
+}
+
+/** A query cannot be given further columns, so each currency must follow from those that it has. */
+function partOf(dictionary: TableDictionary, sql: string, columns: ResultColumn[]): Part {
+	const { table, fields } = dictionary;
+	const placeOf = (name: string, column: string): number =>
+		columns.findIndex(
+			({ origin }) =>
+				origin?.column === column &&
+				origin.table.name === name &&
+				origin.table.schema === table.schema,
+		);
+	const places = [...columns.keys()].filter((at) => {
+		const { origin } = columns[at];
+		return origin && fullName(origin.table) === fullName(table);
+	});
+	const own = places.map((at) => ({ name: columns[at].origin!.column, type: columns[at].type }));
+	const isOwn = (column: string): boolean => own.some(({ name }) => name === column);
+	const routes = new Map(dictionary.routes);
+	const elsewhere = new Map<string, number>();
+	for (const { name, reference } of fields) {
+		if (!routes.has(name) || !isOwn(name) || !reference) continue;
+		refuseSelfJoin(sql, table, name);
+		const route = routes.get(name);
+		const at = placeOf(reference.table, reference.field);
+		if (route ? inputsOf(route).every(isOwn) : at < 0) continue;
+		const currency = `${reference.table}.${reference.field}`;
+		if (at < 0) {
+			throw new InputError(
+				`The result has the amount ${name} of ${fullName(table)} without its currency`,
+				`Select ${currency} too, or use Select Rows, which finds it by itself.`,
+			);
+		}
+		refuseSelfJoin(sql, { ...table, name: reference.table }, name);
+		routes.set(name, currency);
+		elsewhere.set(currency, at);
+	}
+	const converter = new Converter({ ...dictionary, routes }, own, []);
+	return { converter, places: [...places, ...converter.extra.map((name) => elsewhere.get(name)!)] };
 }
 
 /** HANA names a column's table but not its alias, so the currency could be that of another row. */

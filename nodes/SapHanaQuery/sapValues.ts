@@ -1,8 +1,8 @@
 import { requireColumn } from '../../core/catalog/lookup';
 import { fullName, type Table } from '../../core/catalog/table';
 import { Converter } from '../../core/dictionary/converter';
-import { type Field, requireFields } from '../../core/dictionary/fields';
 import { rowsByKey, tupleId } from '../../core/dictionary/rows';
+import { readDictionary, type TableDictionary } from '../../core/dictionary/table';
 import { readTerms, type Term } from '../../core/dictionary/terms';
 import { type PageConverter, tracedConverter } from '../../core/dictionary/traced';
 import type { ResultColumn, Session, SqlRow } from '../../core/driver/session';
@@ -21,8 +21,7 @@ async function once<T>(memory: Memory<T>, id: unknown, read: () => Promise<T>): 
 
 /** What one run has read of the dictionary, so that it is not read again for each item. */
 export class SapValues {
-	private readonly fields: Memory<Field[]> = new Map();
-	private readonly converters: Memory<Converter> = new Map();
+	private readonly tables: Memory<TableDictionary> = new Map();
 	private readonly terms: Memory<Map<string, Term>> = new Map();
 	private readonly traced: Memory<PageConverter> = new Map();
 
@@ -36,22 +35,25 @@ export class SapValues {
 		selection: Selection,
 	): Promise<Additions & { converter: Converter }> {
 		const id = fullName(table);
-		const fields = await once(this.fields, id, async () => await requireFields(session, table));
+		const dictionary = await once(
+			this.tables,
+			id,
+			async () => await readDictionary(session, table),
+		);
 		const { names, pagingKey } = columnsOf(table, selection);
 		const key = selection.page ? pagingKey : table.primaryKey;
-		const columns = names.map((name) => requireColumn(table, name));
-		const converter = await once(
-			this.converters,
-			[id, names, key],
-			async () => await Converter.open(session, { table, columns, key, fields }),
+		const converter = new Converter(
+			dictionary,
+			names.map((name) => requireColumn(table, name)),
+			key,
 		);
-		const used = [...selection.conditions, ...selection.sort].map(
-			({ column }) => requireColumn(table, String(column)).name,
+		const used = [...selection.conditions, ...selection.sort].map(({ column }) =>
+			requireColumn(table, String(column)),
 		);
 		const terms = await once(
 			this.terms,
 			[id, used],
-			async () => await readTerms(session, table, fields, used),
+			async () => await readTerms(session, dictionary, used),
 		);
 		const start = startRow(key, selection.page?.after, (name) => !!converter.momentForm(name));
 		const after = start && (await storedStart(session, table, converter, key, start));

@@ -3,9 +3,9 @@ process.env.N8N_LOG_LEVEL ??= 'silent';
 
 const shared = {
 	testEnvironment: 'node',
-	// The Parquet libraries are ES modules, which Jest loads only when they are translated too.
-	transform: { '\\.ts$|/hyparquet.*\\.js$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
-	transformIgnorePatterns: ['/node_modules/(?!hyparquet)'],
+	// The Parquet and XML libraries are ES modules, which Jest loads only when they are translated too.
+	transform: { '\\.ts$|/(hyparquet|saxen).*\\.js$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
+	transformIgnorePatterns: ['/node_modules/(?!hyparquet|saxen)'],
 };
 const project = (name, more) => ({
 	...shared,

@@ -31,3 +31,8 @@ export const familyOf = ({ name }: SqlType): Family => FAMILIES.get(name) ?? 'te
 
 /** LOBs have no length, and cannot be compared, sorted or used as keys. */
 export const isLob = ({ name }: SqlType): boolean => LOBS.has(name);
+
+export const isNumeric = (type: SqlType): boolean =>
+	['integer', 'decimal', 'float'].includes(familyOf(type));
+
+export const isDated = (type: SqlType): boolean => ['date', 'timestamp'].includes(familyOf(type));

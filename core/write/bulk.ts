@@ -1,15 +1,28 @@
-import type { Session } from '../driver/session';
+import type { Session, SqlValue } from '../driver/session';
+import { valueReader } from '../values/read';
 import { bulkStatement, needsOwnStatement } from './statement';
 import type { Action, BulkStatement, Cells, Slot, Target } from './statement';
 
 /** Rows that omit the same columns among those that a statement cannot leave open. */
 type Group = [shape: string, rows: Cells[]];
 
+/** Gives equal keys one value, however their decimals and fractions of a second are padded. */
+function keyReader(slots: Slot[]): (cells: Cells) => unknown {
+	const parts = slots
+		.filter(({ key }) => key)
+		.map(({ column, at }) => {
+			const read = valueReader(column.type);
+			return (cells: Cells) => read(cells[at] as SqlValue);
+		});
+	return parts.length === 1 ? parts[0] : (cells) => JSON.stringify(parts.map((of) => of(cells)));
+}
+
 /** Sends rows in as few bulk executions as the columns that they omit allow. */
 export class BulkWriter {
 	private readonly slots: Slot[];
 	private readonly shaping: Slot[];
-	private readonly keys: Slot[];
+	/** Absent where the order of two rows with one key does not matter. */
+	private readonly keyOf?: (cells: Cells) => unknown;
 	private readonly statements = new Map<string, BulkStatement>();
 
 	/** Seeing all rows first lets every batch of them share its prepared statements. */
@@ -25,7 +38,7 @@ export class BulkWriter {
 			key: target.keys.includes(column.name),
 			sparse: sparseRows.some((cells) => cells[at] === undefined),
 		}));
-		this.keys = this.slots.filter(({ key }) => key);
+		if (action !== 'insert' && action !== 'delete') this.keyOf = keyReader(this.slots);
 		this.shaping = this.slots.filter((s) => s.sparse && needsOwnStatement(action, s.column));
 	}
 
@@ -44,21 +57,21 @@ export class BulkWriter {
 	private readonly assignsAny = (cells: Cells): boolean =>
 		this.slots.some(({ key, at }) => !key && cells[at] !== undefined);
 
-	/** Rows of one key keep their order: a key that returns in another shape closes the open groups. */
+	/** HANA does not promise to run a batch in order, so a key that returns closes the open groups. */
 	private group(rows: Cells[]): Group[] {
-		if (this.shaping.length === 0) return rows.length > 0 ? [['', rows]] : [];
+		if (!this.keyOf && this.shaping.length === 0) return rows.length > 0 ? [['', rows]] : [];
 		const groups: Group[] = [];
 		const open = new Map<string, Cells[]>();
-		const shapeOfKey = new Map<string, string>();
+		const keys = new Set<unknown>();
 		for (const cells of rows) {
 			const shape = this.shaping.map(({ at }) => (cells[at] === undefined ? '-' : '+')).join('');
-			if (this.keys.length > 0) {
-				const key = JSON.stringify(this.keys.map(({ at }) => cells[at]));
-				if ((shapeOfKey.get(key) ?? shape) !== shape) {
+			if (this.keyOf) {
+				const key = this.keyOf(cells);
+				if (keys.has(key)) {
 					open.clear();
-					shapeOfKey.clear();
+					keys.clear();
 				}
-				shapeOfKey.set(key, shape);
+				keys.add(key);
 			}
 			const members = open.get(shape) ?? [];
 			if (members.length === 0) groups.push([shape, members]);

@@ -1,18 +1,20 @@
-import type { TableColumn } from '../catalog/table';
-import type { SqlValue } from '../driver/session';
-import { ValueError, type ValueFault } from '../values/error';
-import { familyOf } from '../values/family';
-import { valueWriter } from '../values/write';
-import { paddedLengths, zeroPad } from './padding';
+import { ValueError } from '../values/error';
+import { emptyDateOf } from '../values/moment';
+import { explain } from './advice';
+import type { BadValue } from './advice';
+import type { Part } from './parts';
 import type { Plan } from './plan';
 import { onlyInserts } from './request';
 import type { WriteRequest } from './request';
-import { inputOrder, isEmptyCell, RowError } from './row';
+import { inputOrder, RowError } from './row';
 import type { SourceRow } from './row';
 import { hasDefault } from './statement';
 import type { Cells } from './statement';
-import { thousandsCheck } from './thousands';
-import { wideningSql } from './widen';
+import { writersOf } from './writers';
+import type { ColumnWriter } from './writers';
+
+/** A file can have more bad rows than memory or an execution's data could list. */
+export const MAX_BAD_ROWS = 10_000;
 
 export interface CheckedRow {
 	source: SourceRow;
@@ -20,56 +22,31 @@ export interface CheckedRow {
 }
 
 export interface CheckedRows {
-	good: CheckedRow[];
+	/** The rows that fit. Those of a file are read and converted again on each call. */
+	good(): AsyncIterable<CheckedRow[]>;
+	count: number;
 	bad: RowError[];
+	/** The check ended early, at MAX_BAD_ROWS. */
+	tooManyBad: boolean;
 	/** Rows that have no value for any column. */
-	empty: Set<SourceRow>;
-}
-
-interface BadValue {
-	row: SourceRow;
-	column: TableColumn;
-	value: unknown;
-	error: ValueError;
-}
-
-type Writer = (value: unknown) => SqlValue | undefined;
-
-const isNumeric = ({ type }: TableColumn): boolean =>
-	['integer', 'decimal', 'float'].includes(familyOf(type));
-
-function writersOf(request: WriteRequest, { target, places }: Plan): Writer[] {
-	const lengths = paddedLengths(target.table, request.padding);
-	const numberFields = [...places].flatMap(([field, at]) =>
-		isNumeric(target.columns[at]) ? [field] : [],
-	);
-	const unambiguous = request.values.decimalSeparator
-		? undefined
-		: thousandsCheck(request.rows, numberFields);
-	return target.columns.map((column) => {
-		const convert = valueWriter(column.type, request.values);
-		const length = lengths.get(column.name);
-		const padded = length === undefined ? undefined : (value: unknown) => zeroPad(value, length);
-		const prepare = isNumeric(column) ? unambiguous : padded;
-		const write: Writer = prepare ? (value) => convert(prepare(value)) : convert;
-		if (column.nullable || !hasDefault(column) || request.operation === 'update') return write;
-		// A file gives an empty cell as blank text or as no field. Where NULL is out, both mean the default.
-		return (value) => write(value) ?? (isEmptyCell(value) ? undefined : null);
-	});
+	empty: number;
+	/** Lacks each cell that some good row lacks. */
+	sparsest: Cells;
 }
 
 /** Converts rows to cells, and finds all that HANA would refuse or the drivers would alter. */
 class Checker {
-	private readonly writers: Writer[];
+	private readonly writers: ColumnWriter[];
 	private readonly blank: Cells;
 	private readonly notNull: Array<{ name: string; at: number; key: boolean; needed: boolean }>;
 
 	constructor(
 		request: WriteRequest,
 		private readonly plan: Plan,
+		part: Part,
 	) {
 		const { table, columns, keys } = plan.target;
-		this.writers = writersOf(request, plan);
+		this.writers = writersOf(request, plan, part);
 		this.blank = columns.map(() => undefined);
 		this.notNull = table.columns
 			.filter(({ name, nullable }) => !nullable || keys.includes(name))
@@ -80,7 +57,19 @@ class Checker {
 			});
 	}
 
-	check(row: SourceRow): Cells | RowError | BadValue {
+	/** The rows that fit. The others go to `refuse`. */
+	sift(rows: SourceRow[], refuse?: (bad: RowError | BadValue) => void): CheckedRow[] {
+		const good: CheckedRow[] = [];
+		for (const source of rows) {
+			const cells = this.check(source);
+			if (!Array.isArray(cells)) refuse?.(cells);
+			else if (cells.some((cell) => cell !== undefined)) good.push({ source, cells });
+		}
+		return good;
+	}
+
+	private check(row: SourceRow): Cells | RowError | BadValue {
+		if (row.fault) return new RowError(row, [], row.fault.reason, { hint: row.fault.hint });
 		const { places, target } = this.plan;
 		const cells = this.blank.slice();
 		for (const field in row.fields) {
@@ -88,10 +77,11 @@ class Checker {
 			const value = row.fields[field];
 			if (at === undefined || value === undefined) continue;
 			if (cells[at] !== undefined) return this.clash(row, at);
+			const writer = this.writers[at];
 			try {
-				cells[at] = this.writers[at](value);
+				cells[at] = writer.write(value);
 			} catch (error) {
-				return badValue({ row, column: target.columns[at], value }, error);
+				return badValue({ row, column: target.columns[at], writer, value }, error);
 			}
 		}
 		return this.missingValue(row, cells) ?? cells;
@@ -110,8 +100,10 @@ class Checker {
 			const cell = at < 0 ? undefined : cells[at];
 			if (cell !== null && (cell !== undefined || !needed)) continue;
 			const reason = key ? 'rows are matched on it' : 'the column is NOT NULL';
+			const column = this.plan.target.columns[at];
+			const isDate = column && !column.nullable && emptyDateOf(column.type);
 			return new RowError(row, [name], `there is no value, and ${reason}`, {
-				hint: `Give every row a value for "${name}".`,
+				hint: `Give every row a value for "${name}".${isDate ? ' 0000-00-00 is the empty date.' : ''}`,
 			});
 		}
 		return undefined;
@@ -123,58 +115,43 @@ function badValue(where: Omit<BadValue, 'error'>, error: unknown): BadValue {
 	throw error;
 }
 
-/** What a column must become to take a value that it refused. */
-const REMEDIES: Partial<Record<ValueFault, 'wider' | 'text'>> = {
-	tooLong: 'wider',
-	outOfRange: 'wider',
-	precision: 'wider',
-	notConvertible: 'text',
-};
-
-/** One ALTER per column, wide enough for all of its refused values. */
-function explain(values: BadValue[], request: WriteRequest, { target, wanted }: Plan): RowError[] {
-	const exists = (column: TableColumn): boolean =>
-		target.table.kind === 'table' && !wanted.columns.some(({ name }) => name === column.name);
-	const groups = new Map<string, BadValue[]>();
-	for (const bad of values) {
-		const id = `${REMEDIES[bad.error.reason]} ${bad.column.name}`;
-		if (!groups.get(id)?.push(bad)) groups.set(id, [bad]);
-	}
-	return [...groups.values()].flatMap((group) => {
-		const [{ column, error: first }] = group;
-		const remedy = REMEDIES[first.reason];
-		const refused = { values: group.map(({ value }) => value), asText: remedy === 'text' };
-		const alter =
-			remedy && exists(column)
-				? wideningSql(target.table, column, refused, request.values)
-				: undefined;
-		return group.map(
-			({ row, error }) =>
-				new RowError(row, [column.name], error.message, { hint: hintFor(error, alter) }),
-		);
-	});
-}
-
-function hintFor({ hint = 'Correct the value.' }: ValueError, alter?: string): string {
-	return alter ? `${hint} To have the column take such values, run: ${alter}` : hint;
-}
-
-export function checkRows(request: WriteRequest, plan: Plan): CheckedRows {
-	const checker = new Checker(request, plan);
-	const good: CheckedRow[] = [];
+export async function checkRows(
+	request: WriteRequest,
+	plan: Plan,
+	parts: Part[],
+): Promise<CheckedRows> {
+	const checkers = parts.map((part) => new Checker(request, plan, part));
 	const bad: RowError[] = [];
 	const values: BadValue[] = [];
-	const empty = new Set<SourceRow>();
-	for (const source of request.rows) {
-		const result = checker.check(source);
-		if (result instanceof RowError) bad.push(result);
-		else if (!Array.isArray(result)) values.push(result);
-		else if (result.some((cell) => cell !== undefined)) good.push({ source, cells: result });
-		else empty.add(source);
+	const sparsest: Cells = plan.target.columns.map(() => null);
+	const tooManyBad = (): boolean =>
+		request.files.length > 0 && bad.length + values.length > MAX_BAD_ROWS;
+	async function* sifted(refuse?: (one: RowError | BadValue) => void) {
+		for (const [at, part] of parts.entries()) {
+			for await (const rows of part.chunks()) yield checkers[at].sift(rows, refuse);
+		}
+	}
+	let [count, last]: [number, CheckedRow[]] = [0, []];
+	for await (last of sifted((one) =>
+		one instanceof RowError ? bad.push(one) : values.push(one),
+	)) {
+		count += last.length;
+		for (const { cells } of last) {
+			for (let at = cells.indexOf(undefined); at >= 0; at = cells.indexOf(undefined, at + 1)) {
+				sparsest[at] = undefined;
+			}
+		}
+		if (tooManyBad()) break;
 	}
 	return {
-		good,
-		empty,
-		bad: [...bad, ...explain(values, request, plan)].sort((a, b) => inputOrder(a.row, b.row)),
+		async *good() {
+			if (last.length === count) yield last;
+			else yield* sifted();
+		},
+		count,
+		bad: [...bad, ...explain(values, plan)].sort((a, b) => inputOrder(a.row, b.row)),
+		tooManyBad: tooManyBad(),
+		empty: tooManyBad() ? 0 : plan.survey.rows - count - bad.length - values.length,
+		sparsest,
 	};
 }

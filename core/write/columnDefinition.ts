@@ -91,7 +91,7 @@ function flag(settings: Settings, name: string, fallback = false): boolean {
 	throw new InputError(`"${name}" must be true or false, not ${JSON.stringify(settings[name])}`);
 }
 
-function defaultSql(typed: unknown, type: SqlType): string | undefined {
+export function defaultSql(typed: unknown, type: SqlType): string | undefined {
 	const family = familyOf(type);
 	const isMoment = ['date', 'time', 'timestamp'].includes(family);
 	const word = String(typed).trim().toUpperCase();

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 
 import type { TableName } from '../catalog/table';
 import type { SqlType } from '../driver/session';
-import { bareName, foldName, qualify, quote } from '../sql/identifier';
+import { bareName, foldName, literal, qualify, quote } from '../sql/identifier';
 import { typeSql } from '../sql/type';
 
 export interface ColumnDefinition {
@@ -12,6 +12,7 @@ export interface ColumnDefinition {
 	nullable?: boolean;
 	/** A literal or a date function, as SQL. */
 	defaultSql?: string;
+	comment?: string;
 }
 
 export interface IndexDefinition {
@@ -32,9 +33,10 @@ export const newName = (typed: string, keepCase: boolean): string =>
 
 export const nameList = (names: string[]): string => names.map(quote).join(', ');
 
-function columnSql({ name, type, nullable = true, defaultSql }: ColumnDefinition): string {
+function columnSql({ name, type, nullable = true, defaultSql, comment }: ColumnDefinition): string {
 	const fallback = defaultSql === undefined ? '' : ` DEFAULT ${defaultSql}`;
-	return `${quote(name)} ${typeSql(type)}${fallback}${nullable ? '' : ' NOT NULL'}`;
+	const remark = comment ? ` COMMENT ${literal(comment)}` : '';
+	return `${quote(name)} ${typeSql(type)}${fallback}${nullable ? '' : ' NOT NULL'}${remark}`;
 }
 
 /** Unique indexes are constraints of this statement, so the table never exists without them. */
@@ -74,6 +76,6 @@ export function addColumnsSql(table: TableName, columns: ColumnDefinition[]): st
 	return `ALTER TABLE ${qualify(table)} ADD (${columns.map(asAdded).map(columnSql).join(', ')})`;
 }
 
-export function alterColumnSql(table: TableName, name: string, type: SqlType): string {
-	return `ALTER TABLE ${qualify(table)} ALTER (${columnSql({ name, type })})`;
+export function alterColumnSql(table: TableName, column: ColumnDefinition): string {
+	return `ALTER TABLE ${qualify(table)} ALTER (${columnSql(column)})`;
 }

@@ -1,10 +1,10 @@
 import { findTable } from '../catalog/lookup';
-import type { Table } from '../catalog/table';
+import type { Table, TableName } from '../catalog/table';
 import { HanaCode, hasCode, retryRolledBack } from '../driver/error';
 import type { Session } from '../driver/session';
 import { Failure, messageOf } from '../errors';
 import { qualify } from '../sql/identifier';
-import { addColumnsSql, createIndexesSql, createTableSql } from './ddl';
+import { addColumnsSql, alterColumnSql, createIndexesSql, createTableSql } from './ddl';
 import type { ColumnDefinition, TableDefinition } from './ddl';
 
 export interface EnsuredTable {
@@ -74,6 +74,17 @@ export async function ensureTable(
 			done.created = true;
 			await createIndexes(session, wanted);
 		}
+	}
+}
+
+/** Executions that widen one column at once give it the same type. */
+export async function widenColumns(
+	session: Session,
+	table: TableName,
+	columns: ColumnDefinition[],
+): Promise<void> {
+	for (const column of columns) {
+		await retryRolledBack(async () => await session.execute(alterColumnSql(table, column)));
 	}
 }
 

@@ -1,28 +1,38 @@
 import { retryRolledBack } from '../driver/error';
 import type { Session } from '../driver/session';
 import { delayAfter, pause } from '../retry';
-import type { CheckedRow } from './check';
+import type { CheckedRow, CheckedRows } from './check';
 import { isKind, RECONNECT } from './reconnect';
 import type { Connection } from './reconnect';
 import type { WriteRequest } from './request';
+import { inputOrder } from './row';
 import type { RowError, SourceRow } from './row';
 import type { Target } from './statement';
-import { inBatches, RowTransaction } from './transaction';
-import type { Tally } from './transaction';
+import { RowTransaction } from './transaction';
+import type { Batches, Tally } from './transaction';
 
+/** What is committed. A load that is given an earlier load's progress goes on from there. */
 export interface Progress {
 	/** Rows of committed transactions, whether or not they changed the table. */
-	done: SourceRow[];
+	written: number;
+	/** Every row up to this one, in the order of the input, is written or was refused. */
+	last?: SourceRow;
 	affected: number;
 	deleted: number;
-	/** Rows that were refused, whether that ended the write or not. */
-	refused: RowError[];
-	/** What ended the write early, and the rows whose transaction it hit. */
-	stop?: { error: unknown; rows: SourceRow[]; outcomeUnknown?: boolean };
+	/** The rows that HANA refused, and that were set aside. */
+	setAside: RowError[];
+}
+
+/** What ended a write early. */
+export interface Stop {
+	error: unknown;
+	/** The batch whose transaction it hit. Absent when it hit all rows. */
+	rows?: SourceRow[];
+	outcomeUnknown?: boolean;
 }
 
 /** Whether the table ends up the same when a transaction that did commit is sent again. */
-function isRepeatable({ operation }: WriteRequest, { columns }: Target): boolean {
+export function isRepeatable({ operation }: WriteRequest, { columns }: Target): boolean {
 	const drawsKeys = operation === 'upsert' && columns.some((c) => c.generated === 'always');
 	return operation !== 'insert' && !drawsKeys;
 }
@@ -30,65 +40,86 @@ function isRepeatable({ operation }: WriteRequest, { columns }: Target): boolean
 /** Sends checked rows one transaction after another, and records how far it came. */
 export class Load {
 	private readonly transaction: RowTransaction;
-	private readonly pending: CheckedRow[][];
 	private readonly repeatable: boolean;
-	private next = 0;
 	/** How often the current transaction has lost its connection. */
 	private cuts = 0;
 	/** The tally of the current transaction, while it is unknown whether that was committed. */
 	private inDoubt?: Tally;
 
 	constructor(
-		request: WriteRequest,
+		private readonly request: WriteRequest,
 		target: Target,
-		rows: CheckedRow[],
+		private readonly rows: CheckedRows,
 		private readonly progress: Progress,
 	) {
-		const size = request.transactions === 'single' ? Math.max(rows.length, 1) : request.batchSize;
-		this.pending = inBatches(rows, size);
-		this.transaction = new RowTransaction(request, target, rows);
+		this.transaction = new RowTransaction(request, target, rows.sparsest);
 		this.repeatable = isRepeatable(request, target);
 	}
 
 	/** One session serves all transactions, and each of them has its own count of reconnections. */
-	async run(connection: Connection): Promise<void> {
+	async run(connection: Connection): Promise<Stop | undefined> {
+		const { signal } = connection;
+		const isSingle = this.request.transactions === 'single';
+		const batches = this.batches();
+		let batch: CheckedRow[] | undefined;
+		const nextBatch = async () => (batch ??= (await batches.next()).value);
 		const work = async (session: Session): Promise<void> => {
-			while (this.next < this.pending.length) await this.commitNext(session, connection.signal);
-		};
-		while (this.next < this.pending.length) {
-			try {
-				await connection.withSession(work);
-			} catch (error) {
-				if (!this.mayResend(error) || ++this.cuts > RECONNECT.retries) return this.stop(error);
-				await pause(delayAfter(this.cuts, RECONNECT), connection.signal);
+			for (let rows = batch; rows; rows = isSingle ? undefined : await nextBatch()) {
+				await this.commit(session, () => (isSingle ? this.batches() : [rows]), signal);
+				batch = undefined;
 			}
+		};
+		try {
+			// Even a replace has nothing to do once its rows are in.
+			if (await nextBatch()) await this.persist(connection, work);
+			return undefined;
+		} catch (error) {
+			const rows = isSingle ? undefined : batch?.map(({ source }) => source);
+			return { error, rows, outcomeUnknown: this.inDoubt !== undefined };
+		} finally {
+			await batches.return(undefined);
 		}
 	}
 
-	private mayResend(error: unknown): boolean {
-		return isKind(error, 'connectionLost') || (this.repeatable && isKind(error, 'outcomeUnknown'));
+	private async persist(connection: Connection, work: (session: Session) => Promise<void>) {
+		await connection.withSession(work).catch(async (error: unknown) => {
+			const mayResend =
+				isKind(error, 'connectionLost') || (this.repeatable && isKind(error, 'outcomeUnknown'));
+			if (!mayResend || ++this.cuts > RECONNECT.retries) throw error;
+			await pause(delayAfter(this.cuts, RECONNECT), connection.signal);
+			await this.persist(connection, work);
+		});
 	}
 
-	private stop(error: unknown): void {
-		const rows = this.pending[this.next].map(({ source }) => source);
-		this.progress.stop = { error, rows, outcomeUnknown: this.inDoubt !== undefined };
+	/** The rows that are not committed yet. */
+	private async *batches(): AsyncGenerator<CheckedRow[], undefined> {
+		const { last } = this.progress;
+		let batch: CheckedRow[] = [];
+		for await (const rows of this.rows.good()) {
+			for (const row of rows) {
+				if (last && inputOrder(row.source, last) <= 0) continue;
+				if (batch.push(row) < this.request.batchSize) continue;
+				yield batch;
+				batch = [];
+			}
+		}
+		if (batch.length > 0) yield batch;
 	}
 
-	private async commitNext(session: Session, signal?: AbortSignal): Promise<void> {
-		const rows = this.pending[this.next];
-		const commit = async (): Promise<Tally> => await this.transaction.commit(session, rows);
+	private async commit(session: Session, batches: Batches, signal?: AbortSignal): Promise<void> {
+		const { progress, transaction } = this;
+		const commit = async (): Promise<Tally> => await transaction.commit(session, batches);
 		const tally = await retryRolledBack(commit, signal).catch((error: unknown) => {
-			if (isKind(error, 'outcomeUnknown')) this.inDoubt ??= this.transaction.offered;
+			if (isKind(error, 'outcomeUnknown')) this.inDoubt ??= transaction.offered;
 			throw error;
 		});
 		// A repeated delete finds nothing if the COMMIT in doubt went through.
-		this.progress.affected += Math.max(tally.affected, this.inDoubt?.affected ?? 0);
-		this.progress.deleted += (this.inDoubt ?? tally).deleted;
-		const setAside = new Set(tally.setAside.map(({ row }) => row));
-		for (const { source } of rows) if (!setAside.has(source)) this.progress.done.push(source);
-		this.progress.refused.push(...tally.setAside);
+		progress.affected += Math.max(tally.affected, this.inDoubt?.affected ?? 0);
+		progress.deleted += (this.inDoubt ?? tally).deleted;
+		progress.written += tally.rows - tally.setAside.length;
+		progress.last = tally.last;
+		progress.setAside.push(...tally.setAside);
 		this.inDoubt = undefined;
 		this.cuts = 0;
-		this.next++;
 	}
 }

@@ -1,9 +1,10 @@
 import type { Table } from '../catalog/table';
 import { InputError } from '../errors';
-import { matchName } from '../sql/identifier';
+import type { IsColumn } from '../files/read/table';
+import { ENCODING_HINT, isMisdecoded } from './accidents';
+import { columnFor } from './columnName';
 import { newName } from './ddl';
-import type { ColumnDefinition } from './ddl';
-import { inferType, LONGEST_TEXT } from './infer';
+import { unlessRefused } from './infer';
 import type { WriteRequest } from './request';
 import { isEmptyCell, quotedNames, valueOf } from './row';
 import type { SourceRow } from './row';
@@ -15,13 +16,18 @@ const NO_HEADER = /^\s*(__EMPTY(_\d+)?)?$/;
 export interface Match {
 	/** From each field to its column's exact name. Several spellings may share a column. */
 	columnOf: Map<string, string>;
-	/** The columns that must be created for them. */
-	fresh: ColumnDefinition[];
+	/** The names of the columns that must be created for them. */
+	fresh: string[];
 	/** Fields that have no column and get none. */
 	skipped: string[];
 }
 
-/** Gives each field a column: one of the table's, else a defined one, else an inferred one. */
+export function isColumnOf({ definitions }: WriteRequest, table: Table | undefined): IsColumn {
+	const names = [...(table?.columns ?? []), ...definitions.columns].map(({ name }) => name);
+	return (cell) => unlessRefused((name) => columnFor(name, names), cell) !== undefined;
+}
+
+/** Gives each field a column: one of the table's, else a defined one, else a new one. */
 export function matchFields(
 	request: WriteRequest,
 	table: Table | undefined,
@@ -32,41 +38,38 @@ export function matchFields(
 	const mayAdd = request.evolveSchema || (!table && defined.length === 0);
 	const definedNames = defined.map(({ name }) => name);
 	const columnOf = new Map<string, string>();
-	const spellings = new Map<string, string[]>();
+	const fresh = new Set<string>();
 	const [skipped, unknown]: string[][] = [[], []];
 	for (const field of fields) {
 		const known = columnFor(field, present);
 		if (known !== undefined) columnOf.set(field, known);
-		else if (isFiller(field, request.rows)) skipped.push(field);
-		else if (!mayAdd || misreading(field, fields)) unknown.push(field);
+		else if (request.files.length === 0 && isFiller(field, request.rows)) skipped.push(field);
+		else if (!mayAdd || misreading(request, field, fields)) unknown.push(field);
 		else {
 			const name = columnFor(field, definedNames) ?? newName(field, request.keepCase);
 			columnOf.set(field, name);
-			spellings.set(name, [...(spellings.get(name) ?? []), field]);
-			if (spellings.size > MAX_NEW_COLUMNS) throw tooManyColumns();
+			if (fresh.add(name).size > MAX_NEW_COLUMNS) throw tooManyColumns();
 		}
 	}
 	if (unknown.length > 0 && !request.ignoreUnknownFields && request.operation !== 'delete') {
-		throw unknownFields(unknown, fields, table?.name ?? request.table, present);
+		throw unknownFields(request, unknown, fields, table?.name ?? request.table, present);
 	}
-	const fresh = [...spellings].map(
-		([name, ofColumn]) =>
-			defined.find((column) => column.name === name) ?? inferColumn(request, name, ofColumn),
-	);
-	return { columnOf, fresh, skipped: [...skipped, ...unknown] };
+	return { columnOf, fresh: [...fresh], skipped: [...skipped, ...unknown] };
 }
 
-/** A spreadsheet's header may be wrapped in its cell, or hold no-break spaces and full-width brackets. */
-const columnFor = (field: string, columns: string[]): string | undefined =>
-	matchName(field, columns) ?? matchName(field.normalize('NFKC').replace(/\s+/g, ' '), columns);
-
 /** What to do about a field that is the trace of a misread file. No column is created for one. */
-function misreading(field: string, fields: string[]): string | undefined {
-	if (NO_HEADER.test(field)) {
-		return 'A column has no header. Give it one or, if the headers are not in the first row, tell Extract From File where they are.';
+function misreading(request: WriteRequest, field: string, fields: string[]): string | undefined {
+	const { spreadsheetChecks, files } = request;
+	if (spreadsheetChecks && isMisdecoded(field)) {
+		return `The name was read in the wrong encoding. ${ENCODING_HINT}`;
 	}
-	return fields.length === 1 && /[;\t|]/.test(field)
-		? 'This looks like a whole header line: set the delimiter in Extract From File.'
+	if (files.length > 0) return undefined;
+	if (NO_HEADER.test(field)) {
+		return 'A column has no header. Give it one or, if the headers are not in the first row, set Rows From to File in place of Extract From File.';
+	}
+	const isLine = fields.length === 1 ? /[;\t|]|,\S/ : /;\S|\t|\|.*\|/;
+	return spreadsheetChecks && isLine.test(field.trim())
+		? 'This looks like a header line that was not split: set the delimiter in Extract From File, or set Rows From to File in its place.'
 		: undefined;
 }
 
@@ -75,24 +78,19 @@ function isFiller(field: string, rows: SourceRow[]): boolean {
 	return NO_HEADER.test(field) && rows.every((row) => isEmptyCell(valueOf(row, field) ?? ''));
 }
 
-function inferColumn(request: WriteRequest, name: string, fields: string[]): ColumnDefinition {
-	const padding = request.padding.find(({ column }) => matchName(column, [name]));
-	if (padding) return { name, type: { name: 'NVARCHAR', length: LONGEST_TEXT } };
-	const values = fields.flatMap((field) => request.rows.map((row) => valueOf(row, field)));
-	return { name, type: inferType(values, request.numbersAsDecimal) };
-}
-
 function unknownFields(
+	request: WriteRequest,
 	unknown: string[],
 	fields: string[],
 	table: string,
 	columns: string[],
 ): InputError {
 	const advice =
-		unknown.map((field) => misreading(field, fields)).find(Boolean) ??
+		unknown.map((field) => misreading(request, field, fields)).find(Boolean) ??
 		'Turn on "Evolve Schema" to add columns, or "Ignore Unknown Fields" to leave them out.';
+	const noun = request.files.length > 0 ? 'header' : 'field';
 	return new InputError(
-		`"${table}" has no column for the ${unknown.length > 1 ? 'fields' : 'field'} ${quotedNames(unknown)}`,
+		`"${table}" has no column for the ${noun}${unknown.length > 1 ? 's' : ''} ${quotedNames(unknown)}`,
 		columns.length > 0 ? `${advice} The columns are ${quotedNames(columns)}.` : advice,
 	);
 }

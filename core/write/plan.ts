@@ -1,14 +1,19 @@
 import { requireColumn } from '../catalog/lookup';
 import type { Table, TableColumn } from '../catalog/table';
 import { InputError } from '../errors';
+import { matchName } from '../sql/identifier';
 import { isLob } from '../values/family';
-import { asAdded, newName } from './ddl';
+import { alterColumnSql, asAdded, newName } from './ddl';
 import type { ColumnDefinition, TableDefinition } from './ddl';
 import { plannedDdl } from './ensure';
+import { INFERRED, LONGEST_TEXT, widenedType } from './infer';
 import { matchFields } from './match';
+import type { Part } from './parts';
 import type { WriteRequest } from './request';
 import { quotedNames } from './row';
 import type { Target } from './statement';
+import { Survey } from './survey';
+import { retyped } from './widen';
 
 /** What a write will do, worked out without touching the database. */
 export interface Plan {
@@ -19,16 +24,30 @@ export interface Plan {
 	skippedFields: string[];
 	/** The columns to create. */
 	wanted: TableDefinition;
+	/** The inferred columns that need a wider type, with that type. */
+	widened: ColumnDefinition[];
 	ddl: string[];
+	survey: Survey;
 }
 
-/** `existing` is the table, or the exact name of the schema in which to create it. */
-export function planWrite(request: WriteRequest, existing: Table | string, fields: string[]): Plan {
+/** `existing` is the table, or the exact name of the schema in which to create it. No rows, no plan. */
+export async function planWrite(
+	request: WriteRequest,
+	existing: Table | string,
+	parts: Part[],
+): Promise<Plan | undefined> {
+	if (request.files.length === 0 && parts[0].blank === request.rows.length) return undefined;
 	const found = typeof existing === 'string' ? undefined : existing;
-	const { columnOf, fresh, skipped } = matchFields(request, found, fields);
+	const fields = [...new Set(parts.flatMap((part) => part.fields))];
+	const { columnOf, fresh: names, skipped } = matchFields(request, found, fields);
+	const known = [...request.definitions.columns, ...(found?.columns ?? [])];
+	const survey = await Survey.of(request, parts, columnOf, known);
+	if (survey.rows === 0) return undefined;
+	const fresh = names.map((name) => newColumn(request, name, survey));
 	const wanted =
 		typeof existing === 'string' ? creation(request, existing, fresh) : addition(existing, fresh);
-	const table = tableAfter(wanted, found);
+	const widened = found ? widenings(request, found, survey) : [];
+	const table = tableAfter(wanted, found, widened);
 	const mentioned = new Set(columnOf.values());
 	const keys = keysOf(request, table, mentioned);
 	const columns = table.columns.filter(
@@ -43,7 +62,30 @@ export function planWrite(request: WriteRequest, existing: Table | string, field
 		if (at < 0) skipped.push(field);
 		else places.set(field, at);
 	}
-	return { target, places, skippedFields: skipped, wanted, ddl: plannedDdl(wanted, found) };
+	const ddl = [...widened.map((one) => alterColumnSql(table, one)), ...plannedDdl(wanted, found)];
+	return { target, places, skippedFields: skipped, wanted, widened, ddl, survey };
+}
+
+function newColumn(request: WriteRequest, name: string, survey: Survey): ColumnDefinition {
+	const defined = request.definitions.columns.find((column) => column.name === name);
+	if (defined) return defined;
+	const isListed = (typed: string): boolean => matchName(typed, [name]) !== undefined;
+	if (request.sapDates.some(isListed)) return { name, type: { name: 'NVARCHAR', length: 8 } };
+	const isPadded = request.padding.some(({ column }) => isListed(column));
+	const type = isPadded ? { name: 'NVARCHAR', length: LONGEST_TEXT } : survey.typeOf(name);
+	return { name, type, comment: INFERRED };
+}
+
+/** A value that does not fit a key is more likely wrong than the key's type is. */
+function widenings(request: WriteRequest, table: Table, survey: Survey): ColumnDefinition[] {
+	if (!request.widen || table.kind !== 'table') return [];
+	const isKey = (name: string): boolean =>
+		[...table.primaryKey, ...request.keyColumns].some((key) => matchName(key, [name]));
+	return table.columns.flatMap((column) => {
+		if (column.comment !== INFERRED || isKey(column.name)) return [];
+		const type = widenedType(column.type, survey.seenIn(column.name));
+		return type ? [retyped(column, type)] : [];
+	});
 }
 
 const writes = ({ operation }: WriteRequest, column: TableColumn): boolean =>
@@ -71,14 +113,22 @@ function addition(table: Table, fresh: ColumnDefinition[]): TableDefinition {
 	return { ...table, columns: fresh.map(asAdded) };
 }
 
-function tableAfter({ schema, name, columns, primaryKey }: TableDefinition, found?: Table): Table {
+function tableAfter(
+	{ schema, name, columns, primaryKey }: TableDefinition,
+	found?: Table,
+	widened: ColumnDefinition[] = [],
+): Table {
 	const added = columns.map((column) => ({
 		name: column.name,
 		type: column.type,
 		nullable: (column.nullable ?? true) && !primaryKey.includes(column.name),
 		defaultValue: column.defaultSql,
 	}));
-	const all = [...(found?.columns ?? []), ...added];
+	const kept = (found?.columns ?? []).map((column) => ({
+		...column,
+		type: widened.find((one) => one.name === column.name)?.type ?? column.type,
+	}));
+	const all = [...kept, ...added];
 	return { schema, name, kind: found?.kind ?? 'table', columns: all, primaryKey };
 }
 

@@ -1,5 +1,8 @@
 import { Failure, InputError } from '../errors';
 import type { FailureDetails } from '../errors';
+import { placeInFile } from '../files/read/table';
+import type { Fault, FileTable } from '../files/read/table';
+import { columnFor } from './columnName';
 
 /** What Query puts on the last item of a result that it cut short. It is never a column. */
 const TRUNCATED = '_truncated';
@@ -8,15 +11,30 @@ export interface SourceRow {
 	fields: Record<string, unknown>;
 	/** Index of the input item. */
 	item: number;
-	/** Its index, when the item gave a list of rows. */
+	/** Its index, when the item gave a list of rows. In a file, its number as the user sees it. */
 	position?: number;
+	file?: FileTable;
+	/** Why this row of a file is no row of data. */
+	fault?: Fault;
 }
 
 export const inputOrder = (a: SourceRow, b: SourceRow): number =>
 	a.item - b.item || (a.position ?? 0) - (b.position ?? 0);
 
-const placeOf = ({ item, position }: SourceRow): string =>
-	position === undefined ? `Item ${item}` : `Item ${item}, row ${position}`;
+export function placeOf({ item, position, file }: SourceRow): string {
+	if (file) return placeInFile(file, position);
+	return position === undefined ? `Item ${item}` : `Item ${item}, row ${position}`;
+}
+
+/** In a spreadsheet, a column goes by its letters and its header. */
+function columnsIn({ file }: SourceRow, columns: string[]): string {
+	const names = columns.map((column) => {
+		const header = file?.fields.find((field) => columnFor(field, [column]));
+		const letters = header && file?.letters?.get(header);
+		return letters ? `${letters} ("${header}")` : `"${column}"`;
+	});
+	return `${columns.length > 1 ? 'columns' : 'column'} ${names.join(', ')}`;
+}
 
 export const quotedNames = (names: string[], limit = 20): string =>
 	names
@@ -35,8 +53,7 @@ export class RowError extends Failure {
 		reason: string,
 		details: FailureDetails & { code?: number } = {},
 	) {
-		const noun = columns.length > 1 ? 'columns' : 'column';
-		const where = columns.length > 0 ? `, ${noun} ${quotedNames(columns)}` : '';
+		const where = columns.length > 0 ? `, ${columnsIn(row, columns)}` : '';
 		super(`${placeOf(row)}${where}: ${reason}`, details);
 		this.code = details.code;
 	}
@@ -67,15 +84,3 @@ export function fieldNames(rows: SourceRow[]): string[] {
 /** Reads own fields only, so that a column named `constructor` finds nothing in a row without it. */
 export const valueOf = ({ fields }: SourceRow, name: string): unknown =>
 	Object.hasOwn(fields, name) ? fields[name] : undefined;
-
-/** Leaves out rows without fields, and a spreadsheet's blank lines. In a list of one column, a blank is a value. */
-export function withoutEmptyRows(rows: SourceRow[], isOneColumn: boolean): SourceRow[] {
-	return rows.filter(({ fields }) => {
-		for (const name in fields) {
-			const value = fields[name];
-			if (name === TRUNCATED || value === undefined) continue;
-			if (isOneColumn || !isEmptyCell(value)) return true;
-		}
-		return false;
-	});
-}

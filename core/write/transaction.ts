@@ -5,21 +5,22 @@ import { BulkWriter } from './bulk';
 import type { CheckedRow } from './check';
 import { isDuplicate, isRowRefusal, Refusals } from './refusal';
 import type { WriteRequest } from './request';
-import type { RowError } from './row';
-import type { Action, Target } from './statement';
+import type { RowError, SourceRow } from './row';
+import type { Action, Cells, Target } from './statement';
 
 /** What one transaction did. */
 export interface Tally {
+	/** How many rows it was given, and the last of them. */
+	rows: number;
+	last?: SourceRow;
 	affected: number;
 	/** The rows that a replace removed. */
 	deleted: number;
 	setAside: RowError[];
 }
 
-export function inBatches<T>(rows: T[], size: number): T[][] {
-	const count = Math.ceil(rows.length / size);
-	return Array.from({ length: count }, (_, at) => rows.slice(at * size, (at + 1) * size));
-}
+/** The rows of one transaction, from their start on each call. */
+export type Batches = () => AsyncIterable<CheckedRow[]> | Iterable<CheckedRow[]>;
 
 function actionOf({ operation }: WriteRequest, { keys }: Target): Action {
 	if (operation === 'replace') return 'insert';
@@ -38,28 +39,30 @@ export class RowTransaction {
 	constructor(
 		private readonly request: WriteRequest,
 		private readonly target: Target,
-		allRows: CheckedRow[],
+		sparsest: Cells,
 	) {
-		this.writer = new BulkWriter(actionOf(request, target), target, cellsOf(allRows));
+		this.writer = new BulkWriter(actionOf(request, target), target, [sparsest]);
 		this.refusals = new Refusals(target.table, request.operation);
 	}
 
 	/** Throws a RowError for a refused row that is neither skipped nor set aside. */
-	async commit(session: Session, rows: CheckedRow[]): Promise<Tally> {
-		return await this.attempt(session, rows, false).catch(async (refusal: unknown) => {
+	async commit(session: Session, batches: Batches): Promise<Tally> {
+		return await this.attempt(session, batches, false).catch(async (refusal: unknown) => {
 			if (!isRowRefusal(refusal)) throw refusal;
-			return await this.attempt(session, rows, true).catch((error: unknown) => {
+			return await this.attempt(session, batches, true).catch((error: unknown) => {
 				// Early revisions of HANA 2.0 have no savepoints, and then the batch is all that is known.
 				throw hasCode(error, HanaCode.syntax, HanaCode.notSupported) ? refusal : error;
 			});
 		});
 	}
 
-	private async attempt(session: Session, rows: CheckedRow[], sifting: boolean): Promise<Tally> {
+	private async attempt(session: Session, batches: Batches, sifting: boolean): Promise<Tally> {
 		return await session.transaction(async () => {
-			const deleted = this.request.operation === 'replace' ? await this.clear(session, rows) : 0;
-			const tally: Tally = { affected: 0, deleted, setAside: [] };
-			for (const batch of inBatches(rows, this.request.batchSize)) {
+			const deleted = this.request.operation === 'replace' ? await this.clear(session, batches) : 0;
+			const tally: Tally = { rows: 0, affected: 0, deleted, setAside: [] };
+			for await (const batch of batches()) {
+				tally.rows += batch.length;
+				tally.last = batch[batch.length - 1].source;
 				if (sifting) await this.sift(session, batch, tally);
 				else tally.affected += await this.writer.send(session, cellsOf(batch));
 			}
@@ -80,9 +83,9 @@ export class RowTransaction {
 		}
 		await session.execute('ROLLBACK TO SAVEPOINT SIFTING');
 		if (rows.length > 1) {
-			for (const half of inBatches(rows, Math.ceil(rows.length / 2))) {
-				await this.sift(session, half, tally);
-			}
+			const half = Math.ceil(rows.length / 2);
+			await this.sift(session, rows.slice(0, half), tally);
+			await this.sift(session, rows.slice(half), tally);
 		} else if (!(this.request.skipDuplicates && isDuplicate(outcome))) {
 			const refused = await this.refusals.explain(session, rows[0].source, outcome);
 			if (this.request.transactions !== 'setAside') throw refused;
@@ -91,7 +94,7 @@ export class RowTransaction {
 	}
 
 	/** DELETE and not TRUNCATE, which would commit. Readers see the old rows until the new ones are in. */
-	private async clear(session: Session, rows: CheckedRow[]): Promise<number> {
+	private async clear(session: Session, batches: Batches): Promise<number> {
 		const { table, columns, keys } = this.target;
 		// Without the lock, two replaces would each miss the other's uncommitted rows and keep both sets.
 		if (table.kind === 'table') {
@@ -101,14 +104,16 @@ export class RowTransaction {
 			return (await session.execute(`DELETE FROM ${qualify(table)}`)).rowsAffected;
 		}
 		const places = keys.map((key) => columns.findIndex(({ name }) => name === key));
-		const scopes = new Map(
-			cellsOf(rows).map((cells) => [JSON.stringify(places.map((at) => cells[at])), cells]),
-		);
 		const deleter = new BulkWriter('delete', this.target, []);
+		const scopes = new Map<string, Cells>();
 		let deleted = 0;
-		for (const batch of inBatches([...scopes.values()], this.request.batchSize)) {
-			deleted += await deleter.send(session, batch);
+		for await (const batch of batches()) {
+			for (const { cells } of batch)
+				scopes.set(JSON.stringify(places.map((at) => cells[at])), cells);
+			if (scopes.size < this.request.batchSize) continue;
+			deleted += await deleter.send(session, [...scopes.values()]);
+			scopes.clear();
 		}
-		return deleted;
+		return deleted + (await deleter.send(session, [...scopes.values()]));
 	}
 }

@@ -3,7 +3,9 @@ import type { SqlType } from '../driver/session';
 import { familyOf, isLob } from '../values/family';
 import { valueWriter } from '../values/write';
 import type { WriteOptions } from '../values/options';
+import { defaultSql } from './columnDefinition';
 import { alterColumnSql } from './ddl';
+import type { ColumnDefinition } from './ddl';
 import { LONGEST_TEXT, unlessRefused } from './infer';
 
 const MAX_PRECISION = 38;
@@ -23,12 +25,12 @@ function* decimals(whole: number, scale: number): Generator<SqlType> {
 	}
 }
 
-function sized(name: string, lob: string, values: unknown[]): SqlType {
+function sized(name: string, lob: string, least: number, values: unknown[]): SqlType {
 	const write = valueWriter({ name: lob });
 	const lengths = values.map(
 		(value) => (unlessRefused(write, value) as string | undefined)?.length ?? 0,
 	);
-	const length = lengths.reduce((a, b) => Math.max(a, b));
+	const length = lengths.reduce((a, b) => Math.max(a, b), least);
 	return length > LONGEST_TEXT ? { name: lob } : { name, length };
 }
 
@@ -36,9 +38,9 @@ function sized(name: string, lob: string, values: unknown[]): SqlType {
 function widerTypes(type: SqlType, values: unknown[]): SqlType[] {
 	switch (familyOf(type)) {
 		case 'text':
-			return [sized('NVARCHAR', 'NCLOB', values)];
+			return [sized('NVARCHAR', 'NCLOB', type.length ?? 0, values)];
 		case 'binary':
-			return [sized('VARBINARY', 'BLOB', values)];
+			return [sized('VARBINARY', 'BLOB', type.length ?? 0, values)];
 		case 'integer': {
 			const digits = INTEGER_DIGITS.get(type.name) ?? 0;
 			const integers = [...INTEGER_DIGITS].filter(([, more]) => more > digits);
@@ -65,18 +67,22 @@ function holds(type: SqlType, values: unknown[], options: WriteOptions): boolean
 	return refused < 0;
 }
 
+/** The column with another type. An ALTER that left out its default or NOT NULL might drop them. */
+export function retyped(column: TableColumn, type: SqlType): ColumnDefinition {
+	const { name, nullable, defaultValue, comment } = column;
+	const fallback = unlessRefused((value) => defaultSql(value, type), defaultValue);
+	return { name, type, nullable, defaultSql: fallback, comment };
+}
+
 /** The ALTER after which the column takes all these values, if there is one. */
 export function wideningSql(
 	table: Table,
 	column: TableColumn,
-	refused: { values: unknown[]; asText: boolean },
+	refused: unknown[],
 	options: WriteOptions,
 ): string | undefined {
-	const values = [...new Set(refused.values)];
-	const comparable = !['text', 'binary', 'spatial'].includes(familyOf(column.type));
-	const text = comparable ? [{ name: 'NVARCHAR', length: LONGEST_TEXT }] : [];
-	const candidates = refused.asText ? text : widerTypes(column.type, values);
-	const type = candidates.find((candidate) => holds(candidate, values, options));
+	const values = [...new Set(refused)];
+	const type = widerTypes(column.type, values).find((wider) => holds(wider, values, options));
 	if (!type || (isLob(type) && table.primaryKey.includes(column.name))) return undefined;
-	return alterColumnSql(table, column.name, type);
+	return alterColumnSql(table, retyped(column, type));
 }

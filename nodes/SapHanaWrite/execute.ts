@@ -2,8 +2,9 @@ import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
 import { Failure, InputError, messageOf } from '../../core/errors';
 import { qualify } from '../../core/sql/identifier';
+import { MAX_BAD_ROWS } from '../../core/write/check';
 import type { Connection } from '../../core/write/reconnect';
-import { refuseTruncated, RowError } from '../../core/write/row';
+import { placeOf, refuseTruncated, RowError } from '../../core/write/row';
 import { TableWrite } from '../../core/write/write';
 import type { WriteReport } from '../../core/write/write';
 import { openDatabase, refuseIfReadOnly } from '../shared/database';
@@ -12,10 +13,17 @@ import { sessionOptions } from '../shared/limits';
 import { itemsOutput, summaryOutput } from './output';
 import { readInput } from './rows';
 import { readSettings } from './settings';
-import { countName } from './summary';
+import { countName, refusedIn } from './summary';
+
+/**
+ * What Retry On Fail must not write again. n8n gives each run of a node its own item objects, and
+ * the same ones to every try of that run.
+ */
+const earlierTries = new WeakMap<INodeExecutionData, WriteReport[]>();
 
 export async function executeWrite(context: IExecuteFunctions): Promise<INodeExecutionData[]> {
-	if (context.getInputData().length === 0) return [];
+	const [firstItem] = context.getInputData();
+	if (!firstItem) return [];
 	const options = context.getNodeParameter('options', 0);
 	const settings = readSettings(context, options);
 	const isReplace = settings.operation === 'replace';
@@ -23,8 +31,12 @@ export async function executeWrite(context: IExecuteFunctions): Promise<INodeExe
 	if (isReplace) for (const { json } of context.getInputData()) refuseTruncated(json);
 	const connection = await connectionOf(context, options.timeout, settings.preview);
 	const inputs = readInput(context);
-	const writes = inputs.map((input) => new TableWrite(connection, { ...settings, ...input }));
+	const earlier = earlierTries.get(firstItem);
+	const writes = inputs.map(
+		(input, at) => new TableWrite(connection, { ...settings, ...input }, earlier?.[at]),
+	);
 	const reports = writes.map(({ report }) => report);
+	if (context.getNode().retryOnFail) earlierTries.set(firstItem, reports);
 	const failIfStopped = (report: WriteReport): void => {
 		if (!report.stop || context.continueOnFail()) return;
 		throw stoppedError(
@@ -79,19 +91,19 @@ function refuseReplacingTwice(reports: WriteReport[]): void {
 
 function stoppedError(
 	context: IExecuteFunctions,
-	{ stop, refused }: WriteReport,
+	{ stop, unfit, checked, last }: WriteReport,
 	count: string,
 	affected: number,
 ): Error {
 	const error = stop?.error;
-	const first = error === refused[0] && refused.length > 1;
+	const bad = checked?.tooManyBad ? `more than ${MAX_BAD_ROWS}` : unfit.length;
+	const inDoubt = stop?.rows ? `${stop.rows.length}, from ${placeOf(stop.rows[0])} on` : 'all';
 	const facts = [
-		...(first ? [`first of ${refused.length} bad rows`] : []),
+		error === unfit[0] && unfit.length > 1 && `first of ${bad} bad rows`,
 		`${count} so far: ${affected}`,
-		...(stop?.outcomeUnknown
-			? [`rows in doubt: ${stop.rows.length}, from item ${stop.rows[0].item} on`]
-			: []),
-	];
+		last?.file && `written up to ${placeOf(last)}`,
+		stop?.outcomeUnknown && `rows in doubt: ${inDoubt}`,
+	].filter(Boolean);
 	const failure = new Failure(`${messageOf(error)} (${facts.join('; ')})`, { hint: hintOf(error) });
 	const item = error instanceof RowError ? error.row.item : undefined;
 	const nodeError = toNodeError(context.getNode(), failure, item);
@@ -100,7 +112,7 @@ function stoppedError(
 }
 
 function warnOfSetAside(context: IExecuteFunctions, reports: WriteReport[]): void {
-	const count = sum(reports, ({ stop, refused }) => (stop ? 0 : refused.length));
+	const count = sum(reports, (report) => (report.stop ? 0 : refusedIn(report).length));
 	if (count === 0) return;
 	context.addExecutionHints({
 		type: 'warning',

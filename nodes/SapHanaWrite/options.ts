@@ -2,6 +2,8 @@ import type { INodeProperties } from 'n8n-workflow';
 
 import { CREATING, EVOLVING } from '../../core/write/request';
 import { timeoutOption } from '../shared/limits';
+import { fileOptions } from './fileOptions';
+import { spellingOptions } from './spellingOptions';
 
 export const BATCH_SIZE = { name: 'Batch Size', min: 1, max: 10_000, fallback: 100, whole: true };
 
@@ -92,7 +94,7 @@ const tables: INodeProperties[] = [
 		type: 'boolean',
 		default: true,
 		description:
-			'Whether to add a column for each new field. Existing columns never change. Without this option, it follows Create Table.',
+			'Whether to add a column for each new field, and widen the columns whose types were inferred. Without this option, columns are added only with Create Table.',
 		displayOptions: only(...EVOLVING),
 	},
 	{
@@ -122,88 +124,13 @@ const tables: INodeProperties[] = [
 	},
 ];
 
-const values: INodeProperties[] = [
-	{
-		displayName: 'Date Format',
-		name: 'dateFormat',
-		type: 'options',
-		default: '',
-		options: [
-			{ name: 'Refuse Ambiguous Dates', value: '' },
-			{ name: 'Day, Month, Year', value: 'DMY' },
-			{ name: 'Month, Day, Year', value: 'MDY' },
-			{ name: 'Year, Month, Day', value: 'YMD' },
-		],
-		description: 'How to read a date such as 03/04/2026',
-	},
-	{
-		displayName: 'Decimal Separator',
-		name: 'decimalSeparator',
-		type: 'options',
-		default: '',
-		options: [
-			{ name: 'Refuse Ambiguous Numbers', value: '' },
-			{ name: 'Point (1,234.50)', value: '.' },
-			{ name: 'Comma (1.234,50)', value: ',' },
-		],
-		description: 'How to read a number that is given as text, such as 1,500',
-	},
-	{
-		displayName: 'Excel Dates',
-		name: 'excelDates',
-		type: 'boolean',
-		default: false,
-		description:
-			"Whether numbers for date and time columns are Excel's date serials, such as 46082, in the usual 1900 date system",
-	},
-	{
-		displayName: 'Round to Scale',
-		name: 'roundToScale',
-		type: 'boolean',
-		default: false,
-		description: 'Whether to round a number that has more decimal places than its column holds',
-	},
-	{
-		displayName: 'Zero-Pad Columns',
-		name: 'zeroPad',
-		type: 'fixedCollection',
-		placeholder: 'Add Column',
-		default: {},
-		typeOptions: { multipleValues: true },
-		description: 'Gives SAP keys back the leading zeros that spreadsheets drop',
-		options: [
-			{
-				displayName: 'Column',
-				name: 'column',
-				values: [
-					{
-						displayName: 'Name',
-						name: 'name',
-						type: 'string',
-						default: '',
-						placeholder: 'e.g. MATNR',
-					},
-					{
-						displayName: 'Length',
-						name: 'length',
-						type: 'number',
-						default: 0,
-						typeOptions: { minValue: 0 },
-						description: "The number of digits. 0 takes the column's length.",
-					},
-				],
-			},
-		],
-	},
-];
-
 export const optionsField: INodeProperties = {
 	displayName: 'Options',
 	name: 'options',
 	type: 'collection',
 	placeholder: 'Add option',
 	default: {},
-	options: [...loading, ...tables, ...values].sort((a, b) =>
+	options: [...loading, ...tables, ...spellingOptions, ...fileOptions].sort((a, b) =>
 		a.displayName.localeCompare(b.displayName),
 	),
 };

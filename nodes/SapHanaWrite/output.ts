@@ -1,5 +1,6 @@
 import type { IExecuteFunctions, INodeExecutionData, IPairedItemData } from 'n8n-workflow';
 
+import { keepAsData } from '../shared/failure';
 import { summaryOf } from './summary';
 import type { TableResult } from './summary';
 import { errorItemsOf } from './unwritten';
@@ -21,8 +22,13 @@ export function itemsOutput(
 	return results
 		.flatMap((result) => {
 			const errors = errorItemsOf(result);
-			const written = succeeded(result, errors);
-			return [...written.map((item) => ({ ...items[item], pairedItem: { item } })), ...errors];
+			// Without its `error`, which an earlier node may have left and n8n would route by.
+			const written = succeeded(result, errors).map((item) => {
+				const { json, binary } = items[item];
+				return { json: { ...json }, ...(binary && { binary }), pairedItem: { item } };
+			});
+			keepAsData(context.getNode(), written);
+			return [...written, ...errors];
 		})
 		.sort((a, b) => itemOf(a) - itemOf(b));
 }
@@ -40,8 +46,12 @@ export function summaryOutput(
 		return [{ json, pairedItem: paired(input.items) }];
 	}
 	const isPreview = settings.preview && !report.stop;
-	if (report.done.length === 0 && !isPreview) return errors;
+	if (report.written === 0 && !isPreview) return errors;
 	// An item that gave several rows may have some written and some not.
-	const sources = new Set([...succeeded(result, errors), ...report.done.map(({ item }) => item)]);
+	const inPart = errors.filter(
+		(error) =>
+			'position' in (error.json.details as object) && itemOf(error) <= (report.last?.item ?? -1),
+	);
+	const sources = new Set([...succeeded(result, errors), ...inPart.map(itemOf)]);
 	return [{ json, pairedItem: paired([...sources]) }, ...errors];
 }

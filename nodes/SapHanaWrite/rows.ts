@@ -4,20 +4,19 @@ import { InputError, messageOf } from '../../core/errors';
 import { PARAMETER } from '../../core/sql/lexer';
 import { shown } from '../../core/values/error';
 import { isRecord, parseJson } from '../../core/write/json';
+import type { WriteRequest } from '../../core/write/request';
 import { RowError } from '../../core/write/row';
-import type { SourceRow } from '../../core/write/row';
 import { hintOf } from '../shared/failure';
 import { locatorValue } from '../shared/pickers';
 import { fieldAt } from '../shared/statement/values';
+import { fileOf } from './file';
 
 /** The input for one table. */
-export interface TableInput {
-	schema: string;
-	table: string;
+export interface TableInput extends Pick<
+	WriteRequest,
+	'schema' | 'table' | 'rows' | 'files' | 'unreadable'
+> {
 	items: number[];
-	rows: SourceRow[];
-	/** Items, or entries of their lists, that are no rows. */
-	unreadable: RowError[];
 }
 
 /** Gives an item's row, or a list of rows. */
@@ -82,7 +81,7 @@ function tableFinder(
 		const id = JSON.stringify([schema, table]);
 		let input = byName.get(id);
 		if (!input) {
-			input = { schema, table, items: [], rows: [], unreadable: [] };
+			input = { schema, table, items: [], rows: [], files: [], unreadable: [] };
 			byName.set(id, input);
 			inputs.push(input);
 		}
@@ -94,10 +93,12 @@ export function readInput(context: IExecuteFunctions): TableInput[] {
 	const inputs: TableInput[] = [];
 	const inputFor = tableFinder(context, inputs);
 	const read = readerOf(context);
+	const fromFiles = context.getNodeParameter('source', 0) === 'file';
 	context.getInputData().forEach(({ json }, item) => {
 		const input = inputFor(item);
 		input.items.push(item);
 		try {
+			if (fromFiles) return void input.files.push({ item, file: fileOf(context, item) });
 			const data = read(json, item);
 			if (Array.isArray(data)) data.forEach((entry, at) => add(input, entry, item, at));
 			else add(input, data, item);

@@ -8,10 +8,12 @@ import { LONGEST_TEXT } from '../../core/write/infer';
 import { parseJson } from '../../core/write/json';
 import { CREATING, EVOLVING } from '../../core/write/request';
 import type { Operation, Padding, Transactions, WriteRequest } from '../../core/write/request';
+import { ENCODINGS } from './fileOptions';
 import { BATCH_SIZE } from './options';
+import { comesFromSap } from './origin';
 
 /** What all items of a run have in common. */
-export type Settings = Omit<WriteRequest, 'schema' | 'table' | 'rows' | 'unreadable'>;
+export type Settings = Omit<WriteRequest, 'schema' | 'table' | 'rows' | 'files' | 'unreadable'>;
 
 const PAD_LENGTH = {
 	name: 'Length to pad to',
@@ -20,6 +22,8 @@ const PAD_LENGTH = {
 	fallback: 0,
 	whole: true,
 };
+
+const HEADER_ROW = { name: 'Header Row', min: 0, max: 1000, fallback: 0, whole: true };
 
 /** An expression or an imported workflow can hold what the editor's list does not offer. */
 function choice<T extends string>(label: string, value: unknown, choices: T[]): T {
@@ -74,17 +78,31 @@ export function readSettings(context: IExecuteFunctions, options: IDataObject): 
 	const evolves = options.evolveSchema === undefined ? createTable : isOn('evolveSchema');
 	const transactions = operation === 'replace' ? 'single' : (options.transactions ?? 'perBatch');
 	const separator = choice('Decimal Separator', options.decimalSeparator ?? '', ['', '.', ',']);
+	const isOff = (name: string): boolean => String(options[name]) === 'false';
+	const isExact = context.getNodeParameter('source', 0) !== 'file' && comesFromSap(context);
+	const spreadsheetChecks = isOn('spreadsheetChecks') || !(isOff('spreadsheetChecks') || isExact);
+	const encodings = ENCODINGS.map(({ value }) => value);
 	return {
+		reading: {
+			encoding: choice('Encoding', options.encoding ?? 'utf-8', encodings),
+			sheet: String(options.sheet ?? '').trim(),
+			headerRow: boundedNumber(options.headerRow, HEADER_ROW) || undefined,
+			ignoreUnnamed: isOn('ignoreUnknownFields') || operation === 'delete',
+			refuseTotals: spreadsheetChecks,
+		},
 		operation,
 		keyColumns: operation === 'replace' ? matchColumns(context) : namesIn(options.keyColumns),
 		skipDuplicates: operation === 'insert' && isOn('skipDuplicates'),
 		createTable,
 		evolveSchema: EVOLVING.includes(operation) && evolves,
+		widen: EVOLVING.includes(operation) && !isOff('evolveSchema'),
 		definitions: definitionsOf(context, isOn('keepCase')),
 		keepCase: isOn('keepCase'),
 		numbersAsDecimal: isOn('numbersAsDecimal'),
 		ignoreUnknownFields: isOn('ignoreUnknownFields'),
 		padding: paddingOf(options),
+		sapDates: namesIn(options.sapDates),
+		spreadsheetChecks,
 		values: {
 			dateFormat: String(options.dateFormat ?? ''),
 			decimalSeparator: separator || undefined,

@@ -3,15 +3,17 @@ import hanaClient from '@sap/hana-client';
 import hdb from 'hdb';
 
 import { runNode } from '../fixtures/engine';
+import { binaryDataOnDisk } from '../fixtures/engine/binaryData';
 import { DRIVERS, openHana } from '../fixtures/hana';
 import { startRelay } from '../fixtures/network';
-import { milliseconds, sideBySide } from './measure';
+import { liveMegabytes, milliseconds, sideBySide } from './measure';
 
 const COLUMNS = `ID INTEGER, PLANT NVARCHAR(4), MATERIAL NVARCHAR(40), QUANTITY DECIMAL(13,3),
 	TEMPERATURE DOUBLE, POSTED DATE, RECORDED TIMESTAMP, APPROVED BOOLEAN`;
 const INSERT = 'INSERT INTO EVENTS VALUES (?, ?, ?, ?, ?, ?, ?, ?)';
 const COMPARED_ROWS = 20_000;
 const DELAYED_ROWS = 5000;
+const FILE_ROWS = 100_000;
 
 const events = (count) =>
 	Array.from({ length: count }, (_, id) => ({
@@ -65,19 +67,18 @@ function contest(hana) {
 	}
 
 	/** A whole execution in n8n's engine, with the catalog look-up and the check of every value. */
-	const node = (items, credential, batchSize = 100) =>
-		timed(items.length, async () => {
-			const { error } = await runNode({
-				type: 'sapHanaWrite',
-				parameters: {
-					table: { __rl: true, mode: 'name', value: 'EVENTS' },
-					options: { batchSize },
-				},
-				credentials: { sapHanaApi: { ...hana.credential, ...credential } },
-				items,
-			});
-			if (error) throw error;
+	async function write(parameters, input, credential = {}) {
+		const { error } = await runNode({
+			type: 'sapHanaWrite',
+			parameters: { table: { __rl: true, mode: 'name', value: 'EVENTS' }, ...parameters },
+			credentials: { sapHanaApi: { ...hana.credential, ...credential } },
+			...input,
 		});
+		if (error) throw error;
+	}
+
+	const node = (items, credential, batchSize = 100) =>
+		timed(items.length, () => write({ options: { batchSize } }, { items }, credential));
 
 	async function againstBareDriver(driver, batchSize) {
 		const items = events(COMPARED_ROWS);
@@ -147,20 +148,51 @@ function contest(hana) {
 		};
 	}
 
-	return { againstBareDriver, roundTrips, overSlowLink, growth };
+	/** Loads a file that Query exported, with n8n's binary data on disk. */
+	async function fileMemory(file) {
+		const credentials = { sapHanaApi: hana.credential };
+		const peakOf = async (count) => {
+			const sql = `SELECT * FROM EXPORTED WHERE ID < ${count}`;
+			const parameters = { sql, options: { file } };
+			const { output } = await runNode({ type: 'sapHanaQuery', parameters, credentials });
+			const before = liveMegabytes();
+			let peak = 0;
+			// A collection on every turn of the event loop would take longer than the load.
+			const timer = setInterval(() => (peak = Math.max(peak, liveMegabytes() - before)), 200);
+			const more = { source: 'file', options: { batchSize: 1000 } };
+			await timed(count, () => write(more, { input: output })).finally(() => clearInterval(timer));
+			return peak;
+		};
+		const [few, many] = [await peakOf(FILE_ROWS / 5), await peakOf(FILE_ROWS)];
+		return {
+			name: `Memory that five times the rows add to a load from ${file}`,
+			value: many - few,
+			unit: 'MB',
+			atMost: 20,
+			detail: `${many.toFixed(1)} MB at ${FILE_ROWS} rows against ${few.toFixed(1)} MB`,
+		};
+	}
+
+	return { againstBareDriver, roundTrips, overSlowLink, growth, fileMemory, node };
 }
 
 export default async function run() {
 	const hana = await openHana();
 	const relay = await startRelay(hana.credential);
 	await hana.sql(`CREATE COLUMN TABLE EVENTS (${COLUMNS})`);
-	const { againstBareDriver, roundTrips, overSlowLink, growth } = contest(hana);
+	const { againstBareDriver, roundTrips, overSlowLink, growth, fileMemory, node } = contest(hana);
 	const figures = [];
 	for (const driver of DRIVERS) {
 		figures.push(await againstBareDriver(driver, 100), await againstBareDriver(driver, 1000));
 		figures.push(await roundTrips(relay, driver));
 	}
 	figures.push(await overSlowLink(relay), await growth());
+	await node(events(FILE_ROWS), {}, 1000);
+	await hana.sql(`CREATE COLUMN TABLE EXPORTED (${COLUMNS})`);
+	await hana.sql('INSERT INTO EXPORTED SELECT * FROM EVENTS');
+	const disk = await binaryDataOnDisk();
+	figures.push(await fileMemory('csv'), await fileMemory('parquet'));
+	disk.close();
 	await relay.close();
 	await hana.close();
 	return figures;

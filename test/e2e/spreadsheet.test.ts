@@ -1,4 +1,4 @@
-/** Files go through n8n's own Extract From File node into typed columns. */
+/** Files load into typed columns alike from Write itself and through n8n's own Extract From File. */
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
@@ -24,24 +24,21 @@ const EXPECTED = [
 	['A-44', 'Washer', null, null, '2026-12-24', null],
 ];
 
-async function load(operation, file, extractOptions = {}, options = {}) {
+/** Without `extracting`, the operation and options of Extract From File, Write reads the file. */
+async function load(file, options = {}, extracting = undefined) {
 	const name = await table(COLUMNS);
-	const binary = { data: { data: file.toString('base64'), mimeType: 'application/octet-stream' } };
-	const extract = {
-		type: 'n8n-nodes-base.extractFromFile',
-		name: 'Extract',
-		typeVersion: 1.1,
-		parameters: { operation, options: extractOptions },
-	};
+	const data = { data: file.toString('base64'), mimeType: 'application/octet-stream' };
+	const extract = { type: 'n8n-nodes-base.extractFromFile', name: 'Extract', typeVersion: 1.1 };
 	const { error } = await runNode({
 		type: 'sapHanaWrite',
 		parameters: {
 			table: { __rl: true, mode: 'name', value: name },
+			source: extracting ? 'items' : 'file',
 			options: { zeroPad: { column: [{ name: 'MATNR' }] }, ...options },
 		},
 		credentials: { sapHanaApi: hana.credential },
-		input: [{ json: {}, binary }],
-		before: [extract],
+		input: [{ json: {}, binary: { data } }],
+		before: extracting ? [{ ...extract, parameters: extracting }] : [],
 	});
 	return { error: error?.message, rows: (await read(name)).map(Object.values) };
 }
@@ -60,23 +57,24 @@ describe('a workbook', () => {
 	xlsx.utils.book_append_sheet(book, sheet);
 	const file = xlsx.write(book, { type: 'buffer', bookType: 'xlsx' });
 
-	test.each([false, true])('loads, with Include Empty Cells %s', async (includeEmptyCells) => {
-		const options = { excelDates: true, roundToScale: true };
-		expect(await load('xlsx', file, { includeEmptyCells }, options)).toEqual({ rows: EXPECTED });
+	test('loads', async () => {
+		expect(await load(file, { roundToScale: true })).toEqual({ rows: EXPECTED });
 	});
 
-	test.each([
-		[{ roundToScale: true }, /^Item 0, column "VALID FROM": 46115 is a number/],
-		[
-			{ excelDates: true },
-			/^Item 0, column "NET PRICE \(€\)": 1500.499999 has more decimal places/,
-		],
-	])('is refused with only %j', async (options, message) => {
-		expect(await load('xlsx', file, {}, options)).toEqual({
-			error: expect.stringMatching(message),
-			rows: [],
-		});
+	test('is refused by its cell', async () => {
+		expect((await load(file)).error).toMatch(
+			/sheet "Sheet1", row 2, column C .*: 1500.499999 has more/,
+		);
 	});
+
+	test.each([false, true])(
+		'loads as items, with Include Empty Cells %s',
+		async (includeEmptyCells) => {
+			const options = { excelDates: true, roundToScale: true };
+			const extracting = { operation: 'xlsx', options: { includeEmptyCells } };
+			expect(await load(file, options, extracting)).toEqual({ rows: EXPECTED });
+		},
+	);
 });
 
 describe('a CSV file', () => {
@@ -151,14 +149,16 @@ describe('a CSV file', () => {
 		['from an American Excel', AMERICAN, {}, { dateFormat: 'MDY' }],
 		['from SAP', SAP, { delimiter: '\t' }, {}],
 	])('loads %s', async (_, spelling, extractOptions, options) => {
-		expect(await load('csv', csv(spelling), extractOptions, options)).toEqual({ rows: EXPECTED });
+		const extracting = { operation: 'csv', options: extractOptions };
+		expect(await load(csv(spelling), options)).toEqual({ rows: EXPECTED });
+		expect(await load(csv(spelling), options, extracting)).toEqual({ rows: EXPECTED });
 	});
 
 	test.each([
-		[{ april: '03/04/2026' }, /^Item 0, column "VALID FROM": "03\/04\/2026" is ambiguous/],
-		[{ price: '1,500' }, /^Item 0, column "NET PRICE \(€\)": "1,500" is ambiguous/],
+		[{ april: '03/04/2026' }, /row 2, column E \("Valid from"\): "03\/04\/2026" is ambiguous/],
+		[{ price: '1,500', credit: '-19' }, /row 2, column C .*: "1,500" is ambiguous/],
 	])('is refused with %j', async (spelling, message) => {
-		expect(await load('csv', csv(spelling))).toEqual({
+		expect(await load(csv(spelling))).toEqual({
 			error: expect.stringMatching(message),
 			rows: [],
 		});

@@ -189,6 +189,8 @@ describe.each(DRIVERS)('on %s', (driver) => {
 				...{
 					keyColumns: [],
 					padding: [],
+					sapDates: [],
+					files: [],
 					unreadable: [],
 					values: {},
 					definitions: { columns: [] },
@@ -201,7 +203,7 @@ describe.each(DRIVERS)('on %s', (driver) => {
 		await until(() => sent(/^UPDATE/).length > 1);
 		await other.commit();
 		await applying;
-		expect(writing.report).toMatchObject({ affected: 1, done: [{ item: 0 }] });
+		expect(writing.report).toMatchObject({ affected: 1, written: 1 });
 		expect(await hana.sql(`SELECT V FROM ${t}`)).toEqual([{ V: 'c' }]);
 	});
 
@@ -280,7 +282,6 @@ describe('the check before the first row is sent', () => {
 		['INTEGER', [1.25], /not a whole number/, 'DECIMAL(12,2)'],
 		['DECIMAL(5,2)', [0.125, 12_345], /more decimal places/, 'DECIMAL(8,3)'],
 		['DATE', ['2026-03-01T10:00:00Z'], /time of day/, 'TIMESTAMP'],
-		['INTEGER', ['n/a'], /is not a number/, 'NVARCHAR(5000)'],
 	])('gives the ALTER that makes %s take more (%#)', async (type, values, message, wider) => {
 		const t = await table(`ID INTEGER, V ${type}`);
 		const rows = [null, ...values].map((v, id) => ({ id, v }));

@@ -180,24 +180,12 @@ describe('spreadsheet rows', () => {
 		]);
 	});
 
-	test('1.500 is one and a half where no number has a decimal comma', async () => {
-		const t = await table('QTY DECIMAL(13,3), NOTE NVARCHAR(9)');
-		await write(t, [{ qty: '1.500', note: '19,90' }, { qty: '2.250' }]);
-		const stored = await hana.sql(`SELECT QTY FROM ${t} ORDER BY QTY`);
-		expect(stored.map(({ QTY }) => Number(QTY))).toEqual([1.5, 2.25]);
-	});
-
 	test.each([
 		[{ day: '03/04/2026' }, /is ambiguous/, { dateFormat: 'MDY' }, { DAY: '2026-03-04' }],
 		[{ day: 46082 }, /is a number/, { excelDates: true }, { DAY: '2026-03-01' }],
 		[{ qty: '1,500' }, /is ambiguous/, { decimalSeparator: '.' }, { QTY: 1500 }],
 		[{ qty: '1,500' }, /is ambiguous/, { decimalSeparator: ',' }, { QTY: 1.5 }],
-		[
-			{ qty: '1.500', price: '19,90' },
-			/"1.500" is ambiguous: .* "19,90"/,
-			{ decimalSeparator: ',' },
-			{ QTY: 1500, PRICE: 19.9 },
-		],
+		[{ price: '1.234' }, /is ambiguous/, { decimalSeparator: ',' }, { PRICE: 1234 }],
 		[{ price: 1.005 }, /more decimal places/, { roundToScale: true }, { PRICE: 1.01 }],
 	])('%j needs an option', async (row, message, options, stored) => {
 		const t = await table('DAY DATE, QTY DECIMAL(13,3), PRICE DECIMAL(9,2)');

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 
+import { runNode } from '../../fixtures/engine';
+import { binaryDataOnDisk } from '../../fixtures/engine/binaryData';
 import { DRIVERS, useHana } from '../../fixtures/hana';
 import { numbered, writerOn } from './writer';
 
@@ -101,5 +103,70 @@ describe.each(DRIVERS)('on %s', (driver) => {
 		const t = await table(`V ${type}`);
 		await write(t, [{ v: values[0] }]);
 		expect(await read(t)).toEqual([{ V: values.at(-1) }]);
+	});
+});
+
+describe('what Query exports, Write loads back unchanged', () => {
+	const { table, write, read } = writerOn(hana);
+	const awkward = fc.constantFrom(
+		...['', ' ', ' a ', '007', '=1+1', "'=1", '-5', '-a', '="7"', '#N/A', '1.500', 'true', 'Total'],
+		...[
+			'"',
+			'""',
+			'a,b;c\t|',
+			'a\r\nb\rc\n',
+			'_x000D_',
+			'&#65;<',
+			'\uFFFD',
+			'\uFEFFa',
+			'2026-03-01',
+		],
+	);
+	const wkb = fc.tuple(fc.integer(), fc.integer()).map((point) => {
+		const coordinates = Buffer.from(Float64Array.from(point).buffer);
+		return Buffer.concat([Buffer.from('0101000000', 'hex'), coordinates]).toString('base64');
+	});
+	const edged = (type, ...edges) => [type, fc.oneof(TYPES[type], fc.constantFrom(...edges))];
+	const types = Object.entries({
+		...TYPES,
+		...Object.fromEntries([
+			edged('DATE', '0001-01-01', '1900-02-28', '1900-03-01', '9999-12-31'),
+			edged('TIME', '00:00:00', '24:00:00'),
+			edged('TIMESTAMP', '2026-03-01T00:00:00.000Z', '2026-03-01T23:59:59.999Z'),
+			edged('DOUBLE', 1.125, 1e21),
+			edged('BIGINT', 1e15, '-9223372036854775808'),
+		]),
+		SMALLINT: fc.integer({ min: -32_768, max: 32_767 }),
+		'DECIMAL(13,3)': fc.nat(999_999).map((thousandths) => thousandths / 1000),
+		'NVARCHAR(40)': fc.oneof(text, awkward),
+		'VARCHAR(20)': fc.string({ maxLength: 20 }),
+		NCLOB: fc.oneof(text, awkward),
+		ST_POINT: wkb,
+	});
+	let disk;
+	beforeAll(async () => (disk = await binaryDataOnDisk()));
+	afterAll(() => disk.close());
+
+	test.each([
+		{ file: 'csv' },
+		{ file: 'csv', decimalSeparator: ',' },
+		{ file: 'xlsx' },
+		{ file: 'parquet' },
+	])('as %j', async (options) => {
+		const columns = `ID INTEGER PRIMARY KEY, ${types.map(([type], at) => `C${at} ${type}`)}`;
+		const values = Object.fromEntries(types.map(([, value], at) => [`C${at}`, value]));
+		const property = fc.asyncProperty(rowsOf(values), async (rows) => {
+			const [from, to] = [await table(columns), await table(columns)];
+			const filled = await write(from, rows, { options: { spreadsheetChecks: false } });
+			const exported = await runNode({
+				type: 'sapHanaQuery',
+				parameters: { sql: `SELECT * FROM ${from} ORDER BY ID`, options },
+				credentials: { sapHanaApi: hana.credential },
+			});
+			const loaded = await write(to, undefined, { source: 'file', input: exported.output });
+			expect([filled, exported, loaded].flatMap(({ error }) => error?.message ?? [])).toEqual([]);
+			expect(withoutNulls(await read(to))).toEqual(withoutNulls(rows));
+		});
+		await fc.assert(property, { seed: 13, numRuns: 4, endOnFailure: true });
 	});
 });

@@ -5,6 +5,7 @@ import { range, writerOn } from './writer';
 
 const hana = useHana();
 const { table, write, read, ids, types, name } = writerOn(hana);
+const INFERRED = "COMMENT 'Type inferred by SAP HANA Write'";
 const create = { options: { createTable: true } };
 
 describe('a missing table', () => {
@@ -101,10 +102,12 @@ test('a preview returns the DDL and changes nothing, even with a read-only crede
 		preview: true,
 		tableCreated: false,
 		rowsInserted: 0,
-		ddl: [`CREATE COLUMN TABLE "${hana.schema}"."${fresh}" ("ID" BIGINT, "OK" BOOLEAN)`],
+		ddl: [
+			`CREATE COLUMN TABLE "${hana.schema}"."${fresh}" ("ID" BIGINT ${INFERRED}, "OK" BOOLEAN ${INFERRED})`,
+		],
 	});
 	expect((await write(old, rows, preview)).items[0].ddl).toEqual([
-		`ALTER TABLE "${hana.schema}"."${old}" ADD ("OK" BOOLEAN)`,
+		`ALTER TABLE "${hana.schema}"."${old}" ADD ("OK" BOOLEAN ${INFERRED})`,
 	]);
 	expect([await types(fresh), await types(old), await ids(old)]).toEqual([
 		{},

@@ -12,7 +12,7 @@ export function writerOn(hana, driver = 'hdb') {
 			...rest,
 		});
 	const name = () => `W${++tables}`;
-	return {
+	const writer = {
 		name,
 
 		/** Creates a table of these columns and returns its name. */
@@ -23,11 +23,22 @@ export function writerOn(hana, driver = 'hdb') {
 			return table;
 		},
 
-		/** `more` holds the node's other parameters, and `onError`, `credential`, `input` and `signal`. */
-		write(table, items, { onError, credential, input, signal, ...parameters } = {}) {
+		/** `more` holds the node's other parameters, and `onError`, `credential`, `input`, `signal` and `node`. */
+		write(table, items, { onError, credential, input, signal, node, ...parameters } = {}) {
 			const locator = { __rl: true, mode: 'name', value: table };
-			const settings = { items, input, onError, credential, signal };
+			const settings = { items, input, onError, credential, signal, ...node };
 			return run('sapHanaWrite', { table: locator, ...parameters }, settings);
+		},
+
+		/** Writes from files, each given as its text or bytes. */
+		load(table, files, more = {}) {
+			const input = [files].flat().map((content) => ({
+				json: {},
+				binary: {
+					data: { data: Buffer.from(content).toString('base64'), fileName: 'f', mimeType: '' },
+				},
+			}));
+			return writer.write(table, undefined, { source: 'file', input, ...more });
 		},
 
 		/** The table's rows as the Query node gives them. */
@@ -57,6 +68,7 @@ export function writerOn(hana, driver = 'hdb') {
 			return Object.fromEntries(columns.map((column) => [column.N, column.T + size(column)]));
 		},
 	};
+	return writer;
 }
 
 export const numbered = (count, more = () => ({})) =>

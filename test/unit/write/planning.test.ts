@@ -1,9 +1,9 @@
 import { typeSql } from '../../../core/sql/type';
 import { parseDefinitions } from '../../../core/write/definitions';
 import { plannedDdl } from '../../../core/write/ensure';
-import { inferType } from '../../../core/write/infer';
 import { parseJson } from '../../../core/write/json';
 import { paddedLengths, zeroPad } from '../../../core/write/padding';
+import { Survey } from '../../../core/write/survey';
 
 const TEXT = 'NVARCHAR(5000)';
 
@@ -23,8 +23,10 @@ test.each([
 	[['x'.repeat(5000)], TEXT],
 	[['😀'.repeat(2501)], 'NCLOB'],
 	[[[1, 2], { a: 'x'.repeat(5000) }], 'NCLOB'],
-])('infers a type that loses nothing (%#)', (values, type) => {
-	expect(typeSql(inferType(values))).toBe(type);
+])('infers a type that loses nothing (%#)', async (values, type) => {
+	const part = { fields: ['v'], chunks: () => [values.map((v) => ({ fields: { v } }))] };
+	const survey = await Survey.of({ values: {} }, [part], new Map([['v', 'V']]), []);
+	expect(typeSql(survey.typeOf('V'))).toBe(type);
 });
 
 describe('column definitions', () => {

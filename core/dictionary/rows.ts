@@ -1,9 +1,8 @@
 import type { TableName } from '../catalog/table';
 import type { Session, SqlRow } from '../driver/session';
 import { quote } from '../sql/identifier';
+import { keyIn } from '../sql/keyIn';
 import { queryDictionary, refuseUnreadable } from './access';
-
-const MAX_TUPLES = 512;
 
 export const tupleId = (values: SqlRow): string => JSON.stringify(values);
 
@@ -15,21 +14,14 @@ export async function rowsByKey(
 	tuples: SqlRow[],
 ): Promise<Map<string, SqlRow>> {
 	const distinct = [...new Map(tuples.map((tuple) => [tupleId(tuple), tuple])).values()];
-	const bracket = (parts: string[]): string => (parts.length > 1 ? `(${parts})` : parts[0]);
 	const found = new Map<string, SqlRow>();
-	for (let start = 0; start < distinct.length; start += MAX_TUPLES) {
-		const batch = distinct.slice(start, start + MAX_TUPLES);
-		// Few sizes make few statements for HANA to plan.
-		const size = 8 ** Math.ceil(Math.log2(batch.length) / 3);
-		const padded = Array.from({ length: size }, (_, at) => batch[at] ?? batch[0]);
-		const marks = padded.map((tuple) => bracket(tuple.map(() => '?')));
+	for (const { sql, values } of keyIn(key.map(quote), distinct)) {
 		const { rows } =
 			(await queryDictionary(
 				session,
 				table.schema,
-				(from) => `SELECT ${[...key, ...wanted].map(quote)} FROM ${from(table.name)}
-				WHERE ${bracket(key.map(quote))} IN (${marks})`,
-				padded.flat(),
+				(from) => `SELECT ${[...key, ...wanted].map(quote)} FROM ${from(table.name)} WHERE ${sql}`,
+				values,
 			)) ?? (await refuseUnreadable(session, table.schema, table.name));
 		for (const row of rows) found.set(tupleId(row.slice(0, key.length)), row.slice(key.length));
 	}

@@ -1,15 +1,13 @@
 import type { TableName } from '../../../catalog/table';
 import type { ResultColumn, Session, SqlRow } from '../../../driver/session';
 import { whereAll } from '../../../sql/condition';
-import { columnList, qualify } from '../../../sql/identifier';
+import { columnList, qualify, quote } from '../../../sql/identifier';
+import { keyIn } from '../../../sql/keyIn';
 import { afterKey } from '../../../sql/keyset';
 import { valueReader } from '../../../values/read';
 import type { KeyedReader } from '../target';
 
-/** Every lookup has one of these numbers of keys, so that two prepared statements serve them all. */
-const [FEW_KEYS, MANY_KEYS] = [8, 250];
-
-/** Reads the rows of a HANA table that meet the conditions: the source's, or a HANA target's. */
+/** Reads the rows of a HANA table that meet the conditions. */
 export class HanaReader implements KeyedReader {
 	constructor(
 		private readonly session: Session,
@@ -26,20 +24,13 @@ export class HanaReader implements KeyedReader {
 	}
 
 	async lookup(keys: SqlRow[]): Promise<Array<SqlRow | undefined>> {
-		const size = keys.length > FEW_KEYS ? MANY_KEYS : FEW_KEYS;
-		const tuple = (items: string) => (this.key.length > 1 ? `(${items})` : items);
-		const marks = tuple(this.key.map(() => '?').join(', '));
-		const list = new Array<string>(size).fill(marks).join(', ');
-		const sql = `${tuple(columnList(this.key))} IN (${list})`;
+		const names = this.key.map(({ name }) => quote(name));
 		// HANA gives a key back in its own spelling, such as a decimal padded with zeros.
 		const readers = this.key.map(({ type }) => valueReader(type));
 		const identity = (row: SqlRow) => JSON.stringify(readers.map((read, at) => read(row[at])));
 		const found = new Map<string, SqlRow>();
-		for (let start = 0; start < keys.length; start += size) {
-			const padded = Array.from({ length: size }, (_, at) => keys[start + at] ?? keys[start]);
-			for (const row of await this.select({ sql, values: padded.flat() })) {
-				found.set(identity(row), row);
-			}
+		for (const listed of keyIn(names, keys)) {
+			for (const row of await this.select(listed)) found.set(identity(row), row);
 		}
 		return keys.map((key) => found.get(identity(key)));
 	}

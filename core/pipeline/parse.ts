@@ -38,6 +38,12 @@ function faultOf(item: Record<string, unknown>): string | undefined {
 
 /** Checks the fields that applying an event relies on. `index` is the item's, for the message. */
 export function parseEvent(item: Record<string, unknown>, index: number): ChangeEvent {
+	if (Array.isArray(item.changes)) {
+		throw new InputError(
+			`Item ${index} is a document, and a table can only be kept from changes to its rows`,
+			'Set the trigger to deliver rows or transactions.',
+		);
+	}
 	const fault = faultOf(item);
 	if (fault) {
 		throw new InputError(

@@ -5,7 +5,7 @@ import { generationOf, phaseOf, type Phase } from '../pipeline/position';
 import type { TableChanges } from './sink';
 
 /** How far a sink has come with one subscription's table. Plain JSON, stored with the rows. */
-export interface Progress {
+export interface Applied {
 	/** The greatest that has been applied. */
 	position?: string;
 	/** The latest time of an applied event. */
@@ -17,7 +17,7 @@ export interface Progress {
 export interface Advance {
 	due: ChangeEvent[];
 	/** What to store along with `due`. */
-	progress: Progress;
+	progress: Applied;
 	/** Changes are missing before or among `due`. Only for a sink that mends them. */
 	hasHole: boolean;
 }
@@ -34,7 +34,7 @@ const partitionOf = (position: string): string => position.split('.', 3)[2];
  * The events that are still to be applied. A copy's partitions run side by side, and a page that is
  * read again may hold other rows: while the copy is open all its rows pass, to be sorted out by key.
  */
-export function dueAfter({ position: applied }: Progress, events: ChangeEvent[]): ChangeEvent[] {
+export function dueAfter({ position: applied }: Applied, events: ChangeEvent[]): ChangeEvent[] {
 	if (applied === undefined) return events;
 	const copying = phaseOf(applied) === 'snapshot' ? generationOf(applied) : undefined;
 	return events.filter(
@@ -44,18 +44,18 @@ export function dueAfter({ position: applied }: Progress, events: ChangeEvent[])
 }
 
 /** Whether the events begin a generation, which builds on nothing that the sink has stored. */
-export function startsAfresh({ position }: Progress, [first]: ChangeEvent[]): boolean {
+export function startsAfresh({ position }: Applied, [first]: ChangeEvent[]): boolean {
 	if (first?.op !== 'copyStart' && first?.previous !== null) return false;
 	return position === undefined || generationOf(first.position) > generationOf(position);
 }
 
 /** A run that is merely late holds nothing newer than what has been applied since. */
-function isBehind({ position, time }: Progress, last: ChangeEvent): boolean {
+function isBehind({ position, time }: Applied, last: ChangeEvent): boolean {
 	if (position === undefined || time === undefined) return false;
 	return generationOf(last.position) < generationOf(position) && Date.parse(last.timestamp) > time;
 }
 
-function continuesCopy({ position, partitions }: Progress, event: ChangeEvent): boolean {
+function continuesCopy({ position, partitions }: Applied, event: ChangeEvent): boolean {
 	if (position === undefined || generationOf(position) !== generationOf(event.position)) {
 		return false;
 	}
@@ -76,7 +76,7 @@ const skipsRow = (before: ChangeEvent | undefined, { previous, position }: Chang
 	previous > before.position &&
 	partitionOf(position) === partitionOf(before.position);
 
-function pass(progress: Progress, { op, position }: ChangeEvent): void {
+function pass(progress: Applied, { op, position }: ChangeEvent): void {
 	if (op === 'copyStart') progress.partitions = {};
 	else if (phaseOf(position) !== 'snapshot') progress.partitions = undefined;
 	else if (progress.partitions) {
@@ -92,7 +92,7 @@ function pass(progress: Progress, { op, position }: ChangeEvent): void {
  * event that it has not seen. With `mendsHoles`, missing changes are reported instead.
  */
 export function advance(
-	stored: Progress,
+	stored: Applied,
 	{ schema, events }: TableChanges,
 	mendsHoles = false,
 ): Advance {

@@ -2,14 +2,13 @@ import type { ChangeEvent } from '../../pipeline/event';
 import { position } from '../../pipeline/position';
 import { tableSql } from './ddl';
 import { KeyList } from './keyList';
-import type { KeyedChange } from './mirror';
+import { timeOf, type KeyedChange } from './mirror';
 import type { SqlTarget, TargetColumn } from './target';
 
 const COMMENT = 'Keys of a full copy in progress. n8n SAP HANA Replicate drops this at its end';
 
 /** Sorts two reads of one key. A repeated page may be cut differently, so the time comes first. */
-const stampOf = (event: ChangeEvent): string =>
-	`${new Date(event.timestamp).toISOString()} ${event.position}`;
+const stampOf = (event: ChangeEvent): string => `${timeOf(event)} ${event.position}`;
 
 /** Notes the keys in a copy's list, and gives the rows that it has not brought as recently before. */
 export async function newlyCopied(list: KeyList, rows: KeyedChange[]): Promise<KeyedChange[]> {

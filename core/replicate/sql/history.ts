@@ -24,6 +24,8 @@ export class History {
 	private readonly columns: TargetColumn[];
 	/** Each column's place in the rows that are read and written. */
 	private readonly places: Map<TargetColumn, number>;
+	/** A latest version's row, after its key. */
+	private readonly blank: SqlRow;
 	private readonly counts = { upserted: 0, deleted: 0 };
 
 	constructor(
@@ -35,6 +37,7 @@ export class History {
 		this.table = { ...layout.table, key };
 		// All of them, since an old version must keep a column that the source has dropped.
 		this.columns = layout.table.columns.filter((column) => !key.includes(column));
+		this.blank = [0, ...this.columns.map(() => null)];
 		this.places = new Map([...key, ...this.columns].map((column, at) => [column, at]));
 	}
 
@@ -42,18 +45,25 @@ export class History {
 	async write(changes: KeyedChange[]): Promise<RowCounts> {
 		const { target, table, columns } = this;
 		const found = await target.reader(table, columns).lookup(changes.map(({ key }) => [...key, 0]));
-		const rows = changes.flatMap((change, index) => this.versionsOf(change, found[index]));
-		await target.upsert(table, columns, rows);
+		const [added, replaced]: SqlRow[][] = [[], []];
+		const next = this.placeOf(this.own.version_next);
+		changes.forEach((change, index) => {
+			for (const row of this.versionsOf(change, found[index])) {
+				(found[index] && Number(row[next]) === 0 ? replaced : added).push(row);
+			}
+		});
+		await target.upsert(table, columns, replaced);
+		await target.insert(table, columns, added);
 		return this.counts;
 	}
 
 	/** The rows to write for one key. */
-	private versionsOf({ key, change }: KeyedChange, stored?: SqlRow): SqlRow[] {
+	private versionsOf({ key, change }: KeyedChange, stored?: SqlRow): Set<SqlRow> {
 		const { own } = this;
 		const rows = new Set<SqlRow>();
 		let latest = stored;
 		for (const event of this.unseen(change, stored)) {
-			const open = latest && this.read(latest, own.valid_to) === null ? latest : undefined;
+			const open = latest?.[this.placeOf(own.valid_to)] === null ? latest : undefined;
 			if (event.op === 'delete') {
 				if (!open) continue;
 				this.set(open, own.valid_to, this.timeAfter(open, event));
@@ -62,26 +72,26 @@ export class History {
 				this.counts.deleted += 1;
 				continue;
 			}
-			const next = open?.slice() ?? [...key, 0, ...this.columns.map(() => null)];
+			const next = open?.slice() ?? key.concat(this.blank);
 			this.fill(next, change.key, event.after as JsonRow);
 			if (open && this.layout.values.every((field) => this.same(open, next, field))) continue;
 			const time = this.timeAfter(latest, event);
 			const number = latest ? Number(this.read(latest, own.version_number)) + 1 : 1;
-			if (open) this.set(open, own.valid_to, time);
-			if (latest) rows.add(this.set(latest, own.version_next, number));
 			this.set(next, own.valid_from, time);
+			if (open) open[this.placeOf(own.valid_to)] = next[this.placeOf(own.valid_from)];
+			if (latest) rows.add(this.set(latest, own.version_next, number));
 			this.set(next, own.version_number, number);
 			this.set(next, own.version_user, event.user ?? null);
 			this.set(next, own.version_application_user, event.applicationUser ?? null);
 			rows.add((latest = this.set(next, own.version_change_id, idOf(event))));
 			this.counts.upserted += 1;
 		}
-		return [...rows];
+		return rows;
 	}
 
 	/** A key's events in order. A repeated ODP delta has new positions, and only ids tell what is old. */
 	private unseen(change: NetChange, stored?: SqlRow): ChangeEvent[] {
-		const seen = stored && this.read(stored, this.own.version_change_id);
+		const seen = stored?.[this.placeOf(this.own.version_change_id)];
 		const events: ChangeEvent[] = [];
 		for (let step: NetChange | undefined = change; step; step = step.earlier) {
 			if (seen && idOf(step.last) === seen) break;

@@ -34,12 +34,14 @@ export interface IntakeOptions extends ApplySettings {
 /** Events that are applied together: a marker, or the rows of one phase of one generation. */
 function stepsOf(events: ChangeEvent[]): ChangeEvent[][] {
 	const steps: ChangeEvent[][] = [];
+	let phaseStart: string | undefined;
 	for (const event of events) {
 		if (event.op === 'check') continue;
-		const step = steps.at(-1);
-		const { position } = event;
-		if (step && isAt(step[0].position, generationOf(position), phaseOf(position))) step.push(event);
-		else steps.push([event]);
+		if (phaseStart === undefined || !event.position.startsWith(phaseStart)) {
+			phaseStart = event.position.split('.', 2).join('.');
+			steps.push([]);
+		}
+		steps[steps.length - 1].push(event);
 	}
 	return steps;
 }

@@ -6,7 +6,7 @@ import { Failure } from '../../errors';
 import type { ChangeEvent } from '../../pipeline/event';
 import { describe, schemaOf, type TableSchema } from '../../pipeline/schema';
 import type { JsonRow } from '../../values/json';
-import type { Progress } from '../chain';
+import type { Applied } from '../chain';
 import type { Mapping } from '../mapping';
 import { createStatements, tableSql } from './ddl';
 import type { AfterCopy } from './sweep';
@@ -47,7 +47,7 @@ export interface LedgerEntry extends Partial<ApplySettings> {
 	source: string;
 	table: TableName;
 	targetTable: string;
-	progress: Progress;
+	progress: Applied;
 	/** It has applied events, and has not been replaced since. */
 	writes: boolean;
 	/** Another subscription has taken its rows over. */

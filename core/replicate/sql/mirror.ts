@@ -18,8 +18,11 @@ export interface RowCounts {
 	deleted: number;
 }
 
+const IN_MILLISECONDS = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
+
 /** In milliseconds, which every target holds. */
-export const timeOf = (event: ChangeEvent): string => new Date(event.timestamp).toISOString();
+export const timeOf = ({ timestamp }: ChangeEvent): string =>
+	IN_MILLISECONDS.test(timestamp) ? timestamp : new Date(timestamp).toISOString();
 
 export function encodeKey({ key: fields, table }: Layout, key: JsonRow): SqlRow {
 	return fields.map((field) => {

@@ -91,6 +91,8 @@ export interface SqlTarget {
 	reader(table: TargetTable, columns: TargetColumn[], condition?: string): KeyedReader;
 	/** Rows hold the key's values, then those of `columns`. Other columns stay as they are. */
 	upsert(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void>;
+	/** Like upsert, for rows that are known to be new. */
+	insert(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void>;
 	/** Like upsert, for the rows that exist. */
 	update(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void>;
 	delete(table: TargetTable, keys: SqlRow[]): Promise<void>;

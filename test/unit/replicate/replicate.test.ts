@@ -44,6 +44,7 @@ test.each([
 	[{ previous: undefined }, /"previous"/],
 	[{ partitionEnds: ['1'] }, /"partitionEnds"/],
 	[{ description: undefined }, /no "description"/],
+	[{ changes: [] }, /is a document/],
 	[{ op: 'copyEnd' }, /do not belong together/],
 	[{ after: [] }, /no row in "after"/],
 	[{ timestamp: 'soon' }, /"timestamp"/],

@@ -110,6 +110,10 @@ export class HanaTarget implements SqlTarget {
 		await this.send('upsert', table, columns, rows);
 	}
 
+	async insert(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void> {
+		await this.send('insert', table, columns, rows);
+	}
+
 	async update(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void> {
 		await this.send('update', table, columns, rows);
 	}

@@ -1,3 +1,4 @@
+import type { SqlRow, SqlValue } from '../../../driver/session';
 import { whereAll } from '../../../sql/condition';
 import { columnList, quote } from '../../../sql/identifier';
 import type { TargetColumn, TargetTable } from '../target';
@@ -55,7 +56,7 @@ export class BulkStatements {
 		return `SELECT ${columnList(this.all)} FROM ${this.sql}${where} ORDER BY ${key} LIMIT ${limit}`;
 	}
 
-	private insert(): string {
+	insert(): string {
 		const values = this.all.map((column) => this.value(column)).join(', ');
 		return `INSERT INTO ${this.sql} (${columnList(this.all)}) OVERRIDING SYSTEM VALUE SELECT ${values} FROM ${rowsOf(this.all)}`;
 	}
@@ -76,3 +77,16 @@ function rowsOf(columns: TargetColumn[], numbered = false): string {
 		? `unnest(${arrays}) WITH ORDINALITY v (${names}, n)`
 		: `unnest(${arrays}) v (${names})`;
 }
+
+const NEEDS_ESCAPE = /["\\]/;
+
+function elementOf(value: SqlValue): string {
+	if (typeof value === 'string') {
+		return `"${NEEDS_ESCAPE.test(value) ? value.replace(/["\\]/g, '\\$&') : value}"`;
+	}
+	return Buffer.isBuffer(value) ? `"\\\\x${value.toString('hex')}"` : String(value);
+}
+
+/** The parameters for rows. pg's own writing of arrays takes longer than the server takes for them. */
+export const byColumn = (rows: SqlRow[]): string[] =>
+	rows[0].map((_, at) => `{${rows.map((row) => elementOf(row[at])).join(',')}}`);

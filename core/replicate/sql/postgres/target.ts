@@ -5,7 +5,7 @@ import { checkName, tableSql } from '../ddl';
 import type { KeyedReader, SqlTarget, TargetColumn, TargetTable } from '../target';
 import type { PostgresConnection } from './connection';
 import { postgresDialect } from './dialect';
-import { BulkStatements } from './statements';
+import { BulkStatements, byColumn } from './statements';
 import { typeInCatalog } from './types';
 
 const ROWS_PER_STATEMENT = 5000;
@@ -136,6 +136,10 @@ export class PostgresTarget implements SqlTarget {
 		}
 	}
 
+	async insert(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void> {
+		await this.bulk(this.statements(table, columns).insert(), rows);
+	}
+
 	async update(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void> {
 		await this.bulk(this.statements(table, columns).update(), rows);
 	}
@@ -154,5 +158,3 @@ export class PostgresTarget implements SqlTarget {
 		}
 	}
 }
-
-const byColumn = (rows: SqlRow[]): SqlRow[] => rows[0].map((_, at) => rows.map((row) => row[at]));

@@ -2,8 +2,11 @@ import type { Losses } from '../target';
 
 /** PostgreSQL text holds neither NUL nor half of a surrogate pair. */
 const UNSTORABLE = /[\0\p{Surrogate}]/gu;
+/** Much quicker to look for. */
+const SUSPECT = /[\0\uD800-\uDFFF]/;
 
 export function replaceUnstorable(text: string, losses: Losses): string {
+	if (!SUSPECT.test(text)) return text;
 	return text.replace(UNSTORABLE, () => {
 		losses.charactersReplaced += 1;
 		return '\uFFFD';

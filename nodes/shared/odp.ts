@@ -5,14 +5,10 @@ import type {
 	INodeCredentialTestResult,
 } from 'n8n-workflow';
 
-import type { Table } from '../../core/catalog/table';
 import { credentialDigest } from '../../core/driver/digest';
-import { serviceName } from '../../core/sources/odp/address';
 import { probeCatalog } from '../../core/sources/odp/catalog';
 import { ODataClient, type ClientOptions } from '../../core/sources/odp/client';
 import { Logon } from '../../core/sources/odp/logon';
-import { entitySetNamed, readEntitySets, type EntitySet } from '../../core/sources/odp/metadata';
-import { tableOf } from '../../core/sources/odp/table';
 import { testResult } from './credentialTest';
 import { refuseOldN8n } from './n8nVersion';
 import {
@@ -57,28 +53,6 @@ export async function openOdpForRun(
 ): Promise<ODataClient> {
 	const signal = context.getExecutionCancelSignal();
 	return await openOdp(context, credentialType, { ...PROMPT, retries: 2, signal });
-}
-
-/** Replicate asks for every page of a load. */
-const METADATA_LIFE_MS = 10_000;
-const recentMetadata = new Map<string, EntitySet[]>();
-
-/** The columns of an entity set, with HANA's types, from the service's $metadata. */
-export async function odpTable(
-	context: IExecuteFunctions,
-	credentialType: OdpCredentialType,
-	service: string,
-	entitySet: string,
-): Promise<Table> {
-	const name = serviceName(service);
-	const key = credentialDigest([await context.getCredentials(credentialType), name]);
-	let sets = recentMetadata.get(key);
-	if (!sets) {
-		sets = await readEntitySets(await openOdpForRun(context, credentialType), name);
-		recentMetadata.set(key, sets);
-		setTimeout(() => recentMetadata.delete(key), METADATA_LIFE_MS).unref();
-	}
-	return tableOf(entitySetNamed(sets, entitySet, name));
 }
 
 export async function sapOdpConnectionTest(

@@ -1,7 +1,7 @@
 import type { Session } from '../../driver/session';
 import { InputError } from '../../errors';
 import { CopyNeeded } from '../../pipeline/copyRequest';
-import type { Field } from '../sql/field';
+import type { TargetField } from '../sql/field';
 import { planLayout } from '../sql/layout';
 import type { SqlTarget } from '../sql/target';
 import { differencesIn } from './differences';
@@ -39,7 +39,7 @@ export async function compareTable(
 		source.schema,
 	);
 	if (tableCreated) throw missingTable(subject, target, layout.table.name);
-	const isMissing = (field?: Field): boolean =>
+	const isMissing = (field?: TargetField): boolean =>
 		columnsAdded.some((name) => name === field?.column.name);
 	const pair = await Pair.open(subject, source, target, {
 		...layout,

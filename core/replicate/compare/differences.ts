@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { SqlRow } from '../../driver/session';
 import { quote } from '../../sql/identifier';
 import type { Json, JsonRow } from '../../values/json';
-import type { Field } from '../sql/field';
+import type { TargetField } from '../sql/field';
 import { dropsSpaces } from './expected';
 import { attempt, type Pair } from './pair';
 import type { Suspects } from './suspects';
@@ -35,7 +35,7 @@ const shortened = (value: Json): Json =>
 		: value;
 
 /** Each source value is compared as the target would store it. */
-function differingColumns(fields: Field[], row: JsonRow, held: Json[]): JsonRow | undefined {
+function differingColumns(fields: TargetField[], row: JsonRow, held: Json[]): JsonRow | undefined {
 	const entries = fields.flatMap(({ name, encode, decode }, at) => {
 		const expected = attempt(() => decode(encode(row[name])));
 		if (expected === held[at] || isDeepStrictEqual(expected, held[at])) return [];

@@ -4,7 +4,7 @@ import { quote } from '../../sql/identifier';
 import { typeSql } from '../../sql/type';
 import { familyOf, type Family } from '../../values/family';
 import { isText } from '../sql/capacity';
-import type { Field } from '../sql/field';
+import type { TargetField } from '../sql/field';
 import type { HashedColumn } from './hashed';
 import type { SourceTable } from './source';
 
@@ -36,10 +36,10 @@ function sapMomentText(sql: string, stored: SqlType, family: Family): string | u
 }
 
 /** Whether the target drops the spaces at the end of this field, as PostgreSQL's char(n) does. */
-export const dropsSpaces = ({ column, encode, decode }: Field): boolean =>
+export const dropsSpaces = ({ column, encode, decode }: TargetField): boolean =>
 	column.type.like.name === 'NCHAR' && decode(encode(' ')) === '';
 
-function expectedText({ converter }: SourceTable, field: Field, stored: SqlType): string {
+function expectedText({ converter }: SourceTable, field: TargetField, stored: SqlType): string {
 	const { name, type, column } = field;
 	const held = column.type.like;
 	const amount = converter?.amountSql(name);
@@ -56,7 +56,7 @@ function expectedText({ converter }: SourceTable, field: Field, stored: SqlType)
  * A source column, hashed as the target would store it. Where that way is not known here, as for
  * most type overrides, the hashes differ and the rows are compared by value.
  */
-export function expectedColumn(source: SourceTable, field: Field): HashedColumn {
+export function expectedColumn(source: SourceTable, field: TargetField): HashedColumn {
 	const [{ type }] = source.stored.filter(({ name }) => name === field.name);
 	return {
 		name: field.name,

@@ -7,7 +7,7 @@ import type { JsonRow } from '../../values/json';
 import { mapColumns, type Mapping } from '../mapping';
 import { isText } from '../sql/capacity';
 import { tableSql } from '../sql/ddl';
-import type { Field } from '../sql/field';
+import type { TargetField } from '../sql/field';
 import type { Layout } from '../sql/layout';
 import type { ApplySettings, LedgerEntry } from '../sql/ledger';
 import { conditionOf } from '../sql/replica';
@@ -53,7 +53,7 @@ export async function onBoth<T>(ask: (side: SideName) => Promise<T>): Promise<Re
 /** A source table and the target table that should equal it. */
 export class Pair {
 	/** In the order of the source's key. */
-	readonly keyFields: Field[];
+	readonly keyFields: TargetField[];
 	readonly hashed: Record<SideName, HashedTable>;
 
 	static async open(
@@ -80,7 +80,7 @@ export class Pair {
 		private readonly condition?: string,
 	) {
 		const { hash, quote, parameter } = target.dialect;
-		const held = ({ name, column }: Field): HashedColumn => {
+		const held = ({ name, column }: TargetField): HashedColumn => {
 			const [sql, type] = [quote(column.name), column.type.like];
 			return { name, sql, type, text: hash.text(sql, type) };
 		};
@@ -112,7 +112,7 @@ export class Pair {
 	}
 
 	/** Only inside a transaction. */
-	reader(fields: Field[]): KeyedReader {
+	reader(fields: TargetField[]): KeyedReader {
 		const columns = fields.map(({ column }) => column);
 		return this.target.reader(this.layout.table, columns, this.condition);
 	}

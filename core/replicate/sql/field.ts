@@ -9,7 +9,7 @@ import { isText } from './capacity';
 import type { Codec, Dialect, Losses, TargetColumn } from './target';
 
 /** A source column, the target column that holds it, and the way between their values. */
-export interface Field extends SchemaColumn, Codec {
+export interface TargetField extends SchemaColumn, Codec {
 	column: TargetColumn;
 }
 
@@ -22,7 +22,7 @@ export function fieldOf(
 	{ name, type }: SchemaColumn,
 	column: TargetColumn,
 	{ isKey, losses }: { isKey: boolean; losses: Losses },
-): Field {
+): TargetField {
 	const { encode, decode } = dialect.codec(column, isKey, losses);
 	const field = { name, type, column, encode, decode };
 	if (isKey && emptyDateOf(type) !== undefined && isText(column.type.like)) {
@@ -56,7 +56,7 @@ const misfit = (error: unknown, key: JsonRow, { name, type }: TargetColumn): Inp
 	);
 
 /** Encodes one value of the row with that key, which an error then names. */
-export function encodeFor(key: JsonRow, { column, encode }: Field, value: Json): SqlValue {
+export function encodeFor(key: JsonRow, { column, encode }: TargetField, value: Json): SqlValue {
 	try {
 		return encode(value);
 	} catch (error) {
@@ -65,5 +65,5 @@ export function encodeFor(key: JsonRow, { column, encode }: Field, value: Json):
 }
 
 /** A column that is absent from a row was not captured, and keeps its value. */
-export const isIn = (row: JsonRow, { name }: Field): boolean =>
+export const isIn = (row: JsonRow, { name }: TargetField): boolean =>
 	Object.hasOwn(row, name) && row[name] !== undefined;

@@ -4,7 +4,7 @@ import type { SqlRow } from '../../driver/session';
 import type { ChangeEvent } from '../../pipeline/event';
 import type { Json, JsonRow } from '../../values/json';
 import type { NetChange } from '../net';
-import { encodeFor, isIn, type Field } from './field';
+import { encodeFor, isIn, type TargetField } from './field';
 import type { Layout, VersionFields } from './layout';
 import { timeOf, type KeyedChange, type RowCounts } from './mirror';
 import type { SqlTarget, TargetColumn, TargetTable } from './target';
@@ -114,23 +114,23 @@ export class History {
 		}
 	}
 
-	private same(one: SqlRow, other: SqlRow, field: Field): boolean {
+	private same(one: SqlRow, other: SqlRow, field: TargetField): boolean {
 		const at = this.placeOf(field);
 		return (
 			one[at] === other[at] || isDeepStrictEqual(field.decode(one[at]), field.decode(other[at]))
 		);
 	}
 
-	private read(row: SqlRow, field: Field): Json {
+	private read(row: SqlRow, field: TargetField): Json {
 		return field.decode(row[this.placeOf(field)]);
 	}
 
-	private set(row: SqlRow, field: Field, value: Json): SqlRow {
+	private set(row: SqlRow, field: TargetField, value: Json): SqlRow {
 		row[this.placeOf(field)] = field.encode(value);
 		return row;
 	}
 
-	private placeOf({ column }: Field): number {
+	private placeOf({ column }: TargetField): number {
 		return this.places.get(column) as number;
 	}
 }

@@ -22,9 +22,9 @@ import {
 import { Replica } from './replica';
 import { addCounts, WARNINGS, type TableReport } from './report';
 import { defineOwners, Owners, standingOf, type Standing } from './sharing';
-import { removesRows, sweep } from './sweep';
+import { removesRows, sweep, whereNotCopied } from './sweep';
 import type { SqlTarget } from './target';
-import { observe } from './witness';
+import { hasRow, observe } from './witness';
 
 export interface IntakeOptions extends ApplySettings {
 	/** Whether the caller runs Repair for a report with `needsRepair`. If not, a hole needs a copy. */
@@ -194,10 +194,14 @@ export class Intake {
 		const copied = await new CopyLists(target, this.id).find(generationOf(first.position));
 		if (!copied) throw new CopyNeeded(schema, 'the list of the keys copied so far is gone');
 		if (first.op === 'snapshot') return addCounts(report, await replica.write(step, copied));
-		if (!(await removesRows(target, replica.layout, schema, this.options.afterCopy))) return;
-		if (standing.sharers.some(({ owner }) => owner === standing.owner)) {
-			report.warnings.push(WARNINGS.unknownOwners);
-		} else report.deletedAfterCopy += await sweep(replica, copied, first);
+		const { afterCopy } = this.options;
+		const removes = await removesRows(target, replica.layout, schema, afterCopy);
+		if (removes && !standing.sharers.some(({ owner }) => owner === standing.owner)) {
+			report.deletedAfterCopy += await sweep(replica, copied, first);
+		} else if (afterCopy === 'auto' && !schema.origin?.keepsDeleted) {
+			const stayed = await hasRow(target, replica.layout, whereNotCopied(replica, copied));
+			if (stayed) report.warnings.push(WARNINGS.rowsKept);
+		}
 	}
 }
 

@@ -6,7 +6,7 @@ import { inCase, mapColumns, renameOf, type MappedColumn, type Mapping } from '.
 import { isText } from './capacity';
 import { checkName } from './ddl';
 import { planTable, type TableChange, type WantedColumn } from './definition';
-import { fieldOf, type Field } from './field';
+import { fieldOf, type TargetField } from './field';
 import {
 	noLosses,
 	type Losses,
@@ -28,17 +28,17 @@ const VERSION_COLUMNS = {
 	version_application_user: TEXT,
 	version_change_id: TEXT,
 };
-export type VersionFields = Record<keyof typeof VERSION_COLUMNS, Field>;
+export type VersionFields = Record<keyof typeof VERSION_COLUMNS, TargetField>;
 
 /** Where each source column goes. */
 export interface Layout {
 	/** Its key is the source's, also where History adds a column to the primary key. */
 	table: TargetTable;
 	/** In the order of `table.key`. */
-	key: Field[];
-	values: Field[];
+	key: TargetField[];
+	values: TargetField[];
 	/** Holds the time of a delete, where the row stays: the deleted-at column, or `valid_to`. */
-	mark?: Field;
+	mark?: TargetField;
 	versions?: VersionFields;
 	/** SQL that is true for the rows that exist now. Absent when the table holds no others. */
 	current?: string;
@@ -169,7 +169,7 @@ function arrange(
 	{ dialect: { quote } }: SqlTarget,
 	{ history }: Mapping,
 	table: TargetTable,
-	fields: Field[],
+	fields: TargetField[],
 	count: number,
 ): Omit<Layout, 'losses'> {
 	const [sourced, own] = [fields.slice(0, count), fields.slice(count)];

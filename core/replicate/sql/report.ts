@@ -14,8 +14,8 @@ export interface TableReport extends Report, RowCounts, Losses, Omit<TableChange
 export const WARNINGS = {
 	olderGeneration: 'These events were skipped: a later copy or reset has been applied.',
 	sampleSkipped: 'These test events were skipped, because a subscription already feeds the table.',
-	unknownOwners:
-		'Rows that the copy did not bring were kept, because another source wrote this table under an earlier version. If it no longer does, set Rows That a Full Copy Did Not Bring to Remove for one copy.',
+	rowsKept:
+		"Rows that the copy did not bring were kept, because they may be another writer's. Set Rows That a Full Copy Did Not Bring to Remove or to Keep.",
 };
 
 export const blankReport = (

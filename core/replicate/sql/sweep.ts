@@ -23,20 +23,16 @@ export async function removesRows(
 	return policy === 'remove' || (await isOwnTable(target, table));
 }
 
+export const whereNotCopied = ({ layout, owners }: Replica, copied: KeyList): string =>
+	whereAll([layout.current, owners?.ownRowsSql, `NOT ${copied.listsSql(layout.table)}`]);
+
 /** Removes, marks or closes this source's rows that are not in a copy's list, and counts them. */
-export async function sweep(
-	{ target, layout, owners }: Replica,
-	copied: KeyList,
-	end: ChangeEvent,
-): Promise<number> {
+export async function sweep(replica: Replica, copied: KeyList, end: ChangeEvent): Promise<number> {
+	const { target, layout } = replica;
 	const { quote, parameter } = target.dialect;
 	const { mark, versions } = layout;
 	const table = tableSql(target, layout.table.name);
-	const where = whereAll([
-		layout.current,
-		owners?.ownRowsSql,
-		`NOT ${copied.listsSql(layout.table)}`,
-	]);
+	const where = whereNotCopied(replica, copied);
 	if (!mark) return await target.execute(`DELETE FROM ${table}${where}`);
 	const value = versions
 		? `GREATEST(${quote(versions.valid_from.column.name)}, ${parameter(1)}), ${quote(versions.version_change_id.column.name)} = NULL`

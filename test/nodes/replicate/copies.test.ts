@@ -70,7 +70,8 @@ describe.each(TARGETS)('full copies into %s', (kind) => {
 		const t = rig.events();
 		await rig.sql(`CREATE TABLE ${t.name} (ID INTEGER PRIMARY KEY)`);
 		await rig.sql(`INSERT INTO ${t.name} VALUES (9)`);
-		await rig.applyAll(t.copy([row(1)]));
+		const { warnings } = await rig.applyAll(t.copy([row(1)]));
+		expect(warnings).toEqual([expect.stringMatching(/were kept/)]);
 		expect(await ids(t)).toEqual([1, 9]);
 		await rig.applyAll(t.copy([row(1)]), { options: { afterCopy: 'remove' } });
 		expect(await ids(t)).toEqual([1]);

@@ -17,8 +17,11 @@ export function qualify({ schema, name }: { schema: string; name: string }): str
 	return `${quote(schema)}.${quote(name)}`;
 }
 
-export function columnList(columns: ReadonlyArray<{ name: string }>, quoteName = quote): string {
-	return columns.map(({ name }) => quoteName(name)).join(', ');
+export function columnList(
+	columns: ReadonlyArray<string | { name: string }>,
+	quoteName = quote,
+): string {
+	return columns.map((it) => quoteName(typeof it === 'string' ? it : it.name)).join(', ');
 }
 
 /** Text as a string literal, for the places where HANA takes no bound value. */

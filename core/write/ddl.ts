@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 
 import type { TableName } from '../catalog/table';
 import type { SqlType } from '../driver/session';
-import { bareName, foldName, literal, qualify, quote } from '../sql/identifier';
+import { bareName, columnList, foldName, literal, qualify, quote } from '../sql/identifier';
 import { typeSql } from '../sql/type';
 
 export interface ColumnDefinition {
@@ -31,8 +31,6 @@ export interface TableDefinition extends TableName {
 export const newName = (typed: string, keepCase: boolean): string =>
 	keepCase ? bareName(typed) : foldName(bareName(typed));
 
-export const nameList = (names: string[]): string => names.map(quote).join(', ');
-
 function columnSql({ name, type, nullable = true, defaultSql, comment }: ColumnDefinition): string {
 	const fallback = defaultSql === undefined ? '' : ` DEFAULT ${defaultSql}`;
 	const remark = comment ? ` COMMENT ${literal(comment)}` : '';
@@ -44,8 +42,10 @@ export function createTableSql(table: TableDefinition): string {
 	const { columns, primaryKey, indexes = [] } = table;
 	const parts = [
 		...columns.map(columnSql),
-		...(primaryKey.length > 0 ? [`PRIMARY KEY (${nameList(primaryKey)})`] : []),
-		...indexes.filter(({ unique }) => unique).map((index) => `UNIQUE (${nameList(index.columns)})`),
+		...(primaryKey.length > 0 ? [`PRIMARY KEY (${columnList(primaryKey)})`] : []),
+		...indexes
+			.filter(({ unique }) => unique)
+			.map((index) => `UNIQUE (${columnList(index.columns)})`),
 	];
 	return `CREATE COLUMN TABLE ${qualify(table)} (${parts.join(', ')})`;
 }
@@ -55,7 +55,7 @@ export function createIndexesSql(table: TableDefinition): string[] {
 		.filter(({ unique }) => !unique)
 		.map(({ columns }) => {
 			const index = qualify({ schema: table.schema, name: indexName(table.name, columns) });
-			return `CREATE INDEX ${index} ON ${qualify(table)} (${nameList(columns)})`;
+			return `CREATE INDEX ${index} ON ${qualify(table)} (${columnList(columns)})`;
 		});
 }
 

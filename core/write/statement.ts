@@ -1,8 +1,7 @@
 import type { Table, TableColumn } from '../catalog/table';
 import type { SqlRow, SqlValue } from '../driver/session';
-import { qualify, quote } from '../sql/identifier';
+import { columnList, qualify, quote } from '../sql/identifier';
 import { typeSql } from '../sql/type';
-import { nameList } from './ddl';
 
 /** One row's values, in the order of the target's columns. `undefined`: the row does not mention it. */
 export type Cells = Array<SqlValue | undefined>;
@@ -81,7 +80,7 @@ class Markers {
 }
 
 const nameOf = (slot: Slot): string => quote(slot.column.name);
-const namesOf = (slots: Slot[]): string => nameList(slots.map(({ column }) => column.name));
+const namesOf = (slots: Slot[]): string => columnList(slots.map(({ column }) => column));
 const writable = (slots: Slot[]): Slot[] => slots.filter((s) => s.column.generated !== 'always');
 const assigned = (slots: Slot[]): Slot[] => writable(slots).filter(({ key }) => !key);
 

@@ -8,10 +8,10 @@ import { dropsSpaces } from './expected';
 import { attempt, type Pair } from './pair';
 import type { Suspects } from './suspects';
 
-export type Kind = 'missing' | 'extra' | 'different';
+export type DifferenceKind = 'missing' | 'extra' | 'different';
 
 export interface Difference {
-	kind: Kind;
+	kind: DifferenceKind;
 	key: JsonRow;
 	/** The key as a suspect. */
 	stored: SqlRow;

@@ -1,10 +1,11 @@
 import type { JsonRow } from '../../values/json';
-import type { Difference, Kind } from './differences';
+import type { Difference, DifferenceKind } from './differences';
 import type { SideName } from './hashed';
 import type { Pair, Subject } from './pair';
 
 /** One output item of Compare or Repair. docs/audit.md describes each field. */
-export interface Comparison extends Record<`${Kind}Count`, number>, Record<Kind, JsonRow[]> {
+export interface Comparison
+	extends Record<`${DifferenceKind}Count`, number>, Record<DifferenceKind, JsonRow[]> {
 	schema: string;
 	table: string;
 	targetSchema: string;
@@ -36,7 +37,11 @@ export class Findings {
 		repairedCount: 0,
 	};
 	readonly warnings: string[] = [];
-	private readonly lists: Record<Kind, JsonRow[]> = { missing: [], extra: [], different: [] };
+	private readonly lists: Record<DifferenceKind, JsonRow[]> = {
+		missing: [],
+		extra: [],
+		different: [],
+	};
 	private readonly startedAt = new Date().toISOString();
 
 	constructor(readonly listLimit: number) {}

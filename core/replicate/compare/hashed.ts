@@ -21,7 +21,7 @@ export interface HashedColumn {
 }
 
 /** The rows of the source or of the target that are compared. */
-export interface Side {
+export interface HashedSide {
 	name: SideName;
 	hash: HashDialect;
 	parameter(number: number): string;
@@ -53,7 +53,7 @@ export class HashedTable {
 	private readonly key: string[];
 	private readonly rowHash: string;
 
-	constructor(private readonly side: Side) {
+	constructor(private readonly side: HashedSide) {
 		// The two primary keys may list their columns in different orders.
 		const sorted = side.key.toSorted((a, b) => (a.name < b.name ? -1 : 1));
 		const [key, values] = [sorted, side.values].map((all) => all.map((it) => this.field(it)));

@@ -16,7 +16,7 @@ import { valueWriter } from '../../values/write';
 import { bindable } from './hashed';
 
 /** A source row as the trigger would deliver it, and its key as it is stored. */
-export interface SourceRow {
+export interface ComparedRow {
 	key: SqlRow;
 	row: JsonRow;
 }
@@ -67,7 +67,7 @@ export class SourceTable {
 	}
 
 	/** The rows that exist, in key order. `key` may be other SQL than the key's columns. */
-	async lookup(keys: SqlRow[], key = quoted(this.key)): Promise<SourceRow[]> {
+	async lookup(keys: SqlRow[], key = quoted(this.key)): Promise<ComparedRow[]> {
 		const rows: SqlRow[] = [];
 		for (const { sql, values } of keyIn(key, keys)) {
 			rows.push(...(await this.session.query(this.select(sql), values)).rows);
@@ -76,7 +76,7 @@ export class SourceTable {
 	}
 
 	/** The next rows in key order. */
-	async page(after: SqlRow | undefined, limits: PageLimits): Promise<SourceRow[]> {
+	async page(after: SqlRow | undefined, limits: PageLimits): Promise<ComparedRow[]> {
 		const range = after && afterKey(this.schema.key, after);
 		const types = this.stored.map(({ type }) => type);
 		const query = { sql: this.select(range?.sql), values: range?.values ?? [], types };
@@ -111,7 +111,7 @@ export class SourceTable {
 		return `SELECT ${this.list} FROM ${this.from}${where} ORDER BY ${quoted(this.key)}`;
 	}
 
-	async convert(stored: SqlRow[]): Promise<SourceRow[]> {
+	async convert(stored: SqlRow[]): Promise<ComparedRow[]> {
 		const places = this.key.map((column) => this.stored.indexOf(column));
 		const rows = (await this.converter?.convert(this.session, stored))?.rows ?? stored;
 		return rows.map((row, index) => ({

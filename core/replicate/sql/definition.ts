@@ -28,7 +28,7 @@ export const isOwnTable = async (target: SqlTarget, table: TargetTable): Promise
 function refuseOtherKey(target: SqlTarget, { name, key }: TargetTable, wanted: string[]): void {
 	if (key.length === wanted.length && key.every((column) => wanted.includes(column.name))) return;
 	const { quote } = target.dialect;
-	const list = wanted.map(quote).join(', ');
+	const list = columnList(wanted, quote);
 	const has = key.length ? `the primary key (${columnList(key, quote)})` : 'no primary key';
 	throw new InputError(
 		`The target table ${name} has ${has}, but the changes have the key (${list})`,

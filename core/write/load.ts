@@ -1,6 +1,6 @@
 import { retryRolledBack } from '../driver/error';
 import type { Session } from '../driver/session';
-import { delayAfter, pause } from '../retry';
+import { delayAfter, retry } from '../retry';
 import type { CheckedRow, CheckedRows } from './check';
 import { isKind, RECONNECT } from './reconnect';
 import type { Connection } from './reconnect';
@@ -82,12 +82,15 @@ export class Load {
 	}
 
 	private async persist(connection: Connection, work: (session: Session) => Promise<void>) {
-		await connection.withSession(work).catch(async (error: unknown) => {
-			const mayResend =
-				isKind(error, 'connectionLost') || (this.repeatable && isKind(error, 'outcomeUnknown'));
-			if (!mayResend || ++this.cuts > RECONNECT.retries) throw error;
-			await pause(delayAfter(this.cuts, RECONNECT), connection.signal);
-			await this.persist(connection, work);
+		const mayResend = (error: unknown): boolean =>
+			isKind(error, 'connectionLost') || (this.repeatable && isKind(error, 'outcomeUnknown'));
+		await retry(async () => await connection.withSession(work), {
+			// The limit is for each transaction, so the counting is done here.
+			retries: Infinity,
+			when: (error) => mayResend(error) && ++this.cuts <= RECONNECT.retries,
+			delayMs: RECONNECT.delayMs,
+			maxDelayMs: delayAfter(RECONNECT.retries, RECONNECT),
+			signal: connection.signal,
 		});
 	}
 

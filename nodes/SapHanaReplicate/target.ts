@@ -7,6 +7,7 @@ import type { SqlTarget } from '../../core/replicate/sql/target';
 import { oneOf } from '../shared/captureFields';
 import { openDatabase, refuseIfReadOnly } from '../shared/database';
 import { sessionOptions } from '../shared/limits';
+import { refuseOldN8n } from '../shared/n8nVersion';
 import { locatorValue } from '../shared/pickers';
 import { postgresSettings } from './postgres';
 
@@ -22,6 +23,7 @@ export async function withTarget<T>(
 	access: 'read' | 'write',
 	work: (target: SqlTarget) => Promise<T>,
 ): Promise<T> {
+	refuseOldN8n();
 	const schema = locatorValue(context, 'targetSchema').trim();
 	const limits = sessionOptions(context, optionsOf(context).timeout);
 	if (targetKind(context) === 'postgres') {

@@ -50,15 +50,18 @@ export function liveMegabytes() {
 }
 
 /** The most that is reachable at any time during the work, beyond what was before. */
-export async function peakMegabytes(work: () => Promise<unknown>) {
+export async function peakMegabytes(work: () => Promise<unknown>, pauseMs = 1) {
 	const before = liveMegabytes();
 	const samples: number[] = [];
 	const sample = () => samples.push(liveMegabytes() - before);
-	// On every turn of the event loop, so that short work is sampled as closely as long work.
-	const timer = setInterval(sample, 1);
+	// By default on every turn of the event loop, so that short work is sampled closely too.
+	const timer = setTimeout(() => {
+		sample();
+		timer.refresh();
+	}, pauseMs);
 	await work()
 		.then((result) => [sample(), result])
-		.finally(() => clearInterval(timer));
+		.finally(() => clearTimeout(timer));
 	if (samples.length <= 5) throw new Error(`Memory was sampled only ${samples.length} time(s)`);
 	return Math.max(0, ...samples);
 }

@@ -1,10 +1,14 @@
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import hdb from 'hdb';
 
 import { closeAllPools } from '../../core/driver/database';
+import { n8nModules } from '../e2e/n8nModules';
 import { registerNodeType, runNode } from '../fixtures/engine';
+import { binaryDataOnDisk } from '../fixtures/engine/binaryData';
 import { fullType, nodeTypes } from '../fixtures/engine/registry';
 import { DRIVERS, type Hana, openHana } from '../fixtures/hana';
 import { REPLAY_MARK } from '../sim/protocol/replay';
@@ -147,14 +151,83 @@ async function memory(hana: Hana, driver: string): Promise<Figure> {
 	};
 }
 
+const queryNode = (hana: Hana, sql: string, options: object) => ({
+	type: 'sapHanaQuery',
+	parameters: { sql, options },
+	credentials: { sapHanaApi: { ...hana.credential, driver: 'hdb' } },
+});
+
+async function exportFile(hana: Hana, file: string, sql: string, rows: number) {
+	const { items, error } = await runNode(queryNode(hana, sql, { file }));
+	if (items[0]?.rowCount !== rows) throw error ?? new Error(`Got ${items[0]?.rowCount} rows`);
+}
+
+async function exportSpeed(hana: Hana): Promise<Figure[]> {
+	const load = createRequire(join(n8nModules(), 'n8n-nodes-base/package.json'));
+	const { ConvertToFile } = load('./dist/nodes/Files/ConvertToFile/ConvertToFile.node.js');
+	const type = 'n8n-nodes-base.convertToFile';
+	registerNodeType(type, new ConvertToFile());
+	async function convert() {
+		const before = [queryNode(hana, SQL, { maxRows: ROWS, maxSize: 500 })];
+		const { output, error } = await runNode({ type, parameters: { operation: 'csv' }, before });
+		if (!output[0]?.binary) throw error ?? new Error('Convert to File gave no file');
+	}
+	const exporting = (file: string) => () => rate(() => exportFile(hana, file, SQL, ROWS));
+	const rates = await sideBySide({
+		items: () => rate(() => query(hana, 'hdb', SQL, ROWS)),
+		csv: exporting('csv'),
+		xlsx: exporting('xlsx'),
+		parquet: exporting('parquet'),
+		converted: () => rate(convert),
+	});
+	const ratio = (
+		file: 'csv' | 'xlsx' | 'parquet',
+		name: string,
+		other: number,
+		atLeast?: number,
+	) => ({
+		name: `Query into ${file} against ${name}, rows/s`,
+		value: rates[file] / other,
+		unit: 'x',
+		atLeast,
+		detail: `${Math.round(rates[file])} against ${Math.round(other)} rows/s; ${ROWS} rows of 12 columns, replayed`,
+	});
+	return [
+		ratio('csv', 'Query into items', rates.items, 1),
+		ratio('csv', "Query and n8n's Convert to File", rates.converted, 3),
+		ratio('xlsx', 'Query into items', rates.items),
+		ratio('parquet', 'Query into items', rates.items),
+	];
+}
+
+async function exportMemory(hana: Hana, file: string): Promise<Figure> {
+	// A sheet holds half of the two million rows.
+	const times = file === 'xlsx' ? 5 : 10;
+	const peak = (copies: number) => {
+		const sql = `SELECT ${REPLAY_MARK} LARGE.* FROM LARGE, N WHERE N.N < ${copies}`;
+		// Both sizes get about as many samples, each of which costs a full collection.
+		return peakMegabytes(() => exportFile(hana, file, sql, ROWS * copies), 50 * copies);
+	};
+	const [small, large] = [await peak(1), await peak(times)];
+	return {
+		name: `Query into ${file}, memory for ${ROWS * times} rows against ${ROWS}`,
+		value: large / small,
+		unit: 'x',
+		atMost: 1.5,
+		detail: `${large.toFixed(1)} against ${small.toFixed(1)} MB of heap and buffers, binary data on disk`,
+	};
+}
+
 export default async function (): Promise<Figure[]> {
-	const hana = await openHana();
+	const [hana, disk] = [await openHana(), await binaryDataOnDisk()];
 	try {
 		await createTables(hana);
 		const figures = await speed(hana);
 		for (const driver of DRIVERS) figures.push(await memory(hana, driver));
-		return figures;
+		for (const file of ['csv', 'xlsx', 'parquet']) figures.push(await exportMemory(hana, file));
+		return [...figures, ...(await exportSpeed(hana))];
 	} finally {
+		disk.close();
 		await closeAllPools();
 		await hana.close();
 	}

@@ -51,7 +51,7 @@ describe('CSV', () => {
 	});
 
 	test('any text is read back as it was', async () => {
-		const texts = [...ODD_TEXT, "'=1", "''@a", "'a", '\t=1', "'-5", '＝1'];
+		const texts = [...ODD_TEXT, "'=1", "''@a", "'a", '\t=1', "'-5", '＝1', 'aä'.repeat(70_000)];
 		const read = parse(await csv([column('NCLOB')], rowsOf(texts)), { bom: true, from: 2 });
 		expect(read.flat().map(unguardFormula)).toEqual(texts);
 		expect(texts.map(guardFormula).filter((text) => /^[=+\-@\t＝]/.test(text))).toEqual([]);

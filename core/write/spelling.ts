@@ -8,6 +8,10 @@ export type Mark = '.' | ',';
 
 /** `1.500` and `1,500`: one and a half, or fifteen hundred. */
 const EITHER = /^\D*[1-9]\d{0,2}([.,])\d{3}\D*$/;
+const NUMBER = /^[\s(+−-]*[\d.,'’\s]+(?:e[+-]?\d+)?[\s)-]*$/i;
+/** `1.000.000`, whose mark cannot stand before decimals. */
+const GROUPS = /^\D*\d{1,3}(?:[.,]\d{2,3})+[.,]\d{3}\D*$/;
+const LONGEST_WITNESS = 60;
 const THREE_DECIMALS = /^-?\d+\.\d{3}$/;
 const SHORTEST = /^-?\d+(?:\.\d*[1-9])?$/;
 
@@ -30,11 +34,11 @@ export class Spelling {
 		this.allThreeDecimals &&= THREE_DECIMALS.test(value);
 		this.allShortest &&= SHORTEST.test(value);
 		const at = Math.max(value.lastIndexOf('.'), value.lastIndexOf(','));
-		if (at < 0 || !/^[\s(+−-]*[\d.,'’\s]+(?:e[+-]?\d+)?[\s)-]*$/i.test(value)) return;
+		if (at < 0 || value.length > LONGEST_WITNESS || !NUMBER.test(value)) return;
 		const last = value[at] as Mark;
 		if (value.indexOf(last) === at) {
 			if (!doubtfulMark(value)) this.marks.add(last);
-		} else if (/^\D*\d{1,3}(?:[.,]\d{2,3})+[.,]\d{3}\D*$/.test(value)) {
+		} else if (GROUPS.test(value)) {
 			this.marks.add(last === '.' ? ',' : '.');
 		}
 	}

@@ -13,6 +13,8 @@ import type { FileSettings, FileTable, IsColumn, StoredFile } from './table';
 /** In a tie the earlier one wins, since commas are the likeliest to stand in values. */
 const DELIMITERS = ['\t', ';', '|', ','];
 const SEP_LINE = /^"?sep=(.)/i;
+/** Some SAP reports save a web page under the name of a workbook. */
+const MARKUP = /^\s*(?:(?:\[\s*)?\{\s*"|<\?xml|<!doctype|<html|<table|MIME-Version:)/i;
 const START_LENGTH = 2 ** 18;
 const CHUNK_LENGTH = 2 ** 16;
 const MAX_ROW_MB = 64;
@@ -122,7 +124,9 @@ async function startOf(file: StoredFile, encoding: string): Promise<string> {
 	}
 	// UTF-16 without a byte-order mark passes for UTF-8 with a NUL beside every letter.
 	if (start.slice(0, 2).includes('\0')) throw notEncoded(file, encoding);
-	return start;
+	if (!MARKUP.test(start)) return start;
+	const hint = 'Save it as CSV or xlsx, or make items of it with Extract From File.';
+	throw new FileError(file, 'it holds JSON, XML or a web page, and no CSV', hint);
 }
 
 /** The start of the file, as one delimiter splits it. */

@@ -21,7 +21,8 @@ export const isBlank = (cell: unknown): boolean =>
 export const filledCells = ({ cells }: Line): unknown[] => cells.filter((cell) => !isBlank(cell));
 
 const NUMBER_OR_DATE = /^\W*\d[\d\s.,'’/:TZ+-]*\W*$/;
-const isName = (cell: unknown): boolean => typeof cell === 'string' && !NUMBER_OR_DATE.test(cell);
+const isName = (cell: unknown): boolean =>
+	typeof cell === 'string' && !NUMBER_OR_DATE.test(cell.slice(0, 100));
 
 /** Nothing when no row looks like a header. */
 export function findHeader(

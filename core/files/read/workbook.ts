@@ -10,7 +10,7 @@ import type { StoredFile } from './table';
 import { decodeXml, visitXml } from './xml';
 import type { Attributes, Visitor } from './xml';
 
-export const MAX_UNPACKED_MB = 256;
+const MAX_UNPACKED_MB = 256;
 
 export interface Sheet {
 	name: string;

@@ -112,6 +112,7 @@ describe.each([
 			[Buffer.from('ID,Name\n1,a', 'utf16le'), /"Encoding"/],
 			[CLEAN, /row 2, column B.*wrong encoding/, { encoding: 'windows-1252' }],
 			['', /it is empty/],
+			['{"ID":1,"NAME":"a"}\n{"ID":2,"NAME":"b"}', /JSON, XML or a web page/],
 			[
 				withRow(4, raw('t="e"', '<v>#N/A</v>')),
 				/^File "f", sheet "Q1", row 5, column B \("Name"\): .* error #N\/A/,

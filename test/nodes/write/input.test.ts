@@ -44,6 +44,12 @@ describe('where rows come from', () => {
 		expect(await ids(t)).toEqual([]);
 	});
 
+	test('Data counts in a workflow that was saved with the source "auto"', async () => {
+		const t = await table('ID BIGINT');
+		await write(t, [{ id: 1 }], { source: 'auto', data: '{"id": 2}' });
+		expect(await ids(t)).toEqual([2]);
+	});
+
 	test('the column mapper', async () => {
 		const t = await table(
 			'ID BIGINT PRIMARY KEY, V NVARCHAR(9), G BIGINT GENERATED ALWAYS AS ID + 1',

@@ -35,7 +35,7 @@ jobs:
           sudo DEBIAN_FRONTEND=noninteractive apt-get install -y postgresql redis-server krb5-kdc krb5-admin-server krb5-user
       - run: .ci/run
 
-  # NOT YET RUN. Expect to adjust it, and see docs/assumptions.md for what a first run would settle.
+  # NOT YET RUN. Expect to adjust it, and see docs/internals/assumptions.md for what a first run would settle.
   hana-express:
     name: SAP HANA Express (not yet run)
     if: inputs.hana-express

@@ -122,7 +122,7 @@ export async function demo(once: boolean): Promise<void> {
 		for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
 			process.on(signal, () => resolve('interrupted'));
 	});
-	progress('Starting the HANA stand-in (not SAP HANA: see docs/stand-in.md)');
+	progress('Starting the HANA stand-in (not SAP HANA: see docs/internals/stand-in.md)');
 	const sim = new Service('The stand-in', ['node', join(ROOT, 'scripts/run.mjs'), 'sim']);
 	let server: N8nServer | undefined;
 	const show = async (): Promise<void> => {

@@ -106,21 +106,38 @@ export const catalogChecks: Checks<Lab> = {
 			};
 		},
 	},
-	schedulerJob: {
-		feature: 'Upkeep while n8n is down',
-		assumption: 'The user can schedule a procedure of their own',
-		otherwise: 'While n8n is down no log is purged, and a dropped column blocks writes',
-		expected: ['TRUE', 'TRUE'],
+	idsSurviveAlter: {
+		feature: 'Noticing gaps',
+		assumption: 'Columns and triggers keep their ids when a table is altered',
+		otherwise: 'Each change to a table is reported as a gap, and reloads it',
+		expected: { changed: false },
 		async observe({ scratch }) {
-			const [procedure, job] = [scratch.name(), scratch.name()];
-			await scratch.run(
-				`CREATE PROCEDURE ${procedure} AS BEGIN DECLARE N INTEGER; END`,
-				`CREATE SCHEDULER JOB ${job} CRON '* 1 1 * 0 0 0' ENABLE PROCEDURE ${procedure}`,
+			const table = await scratch.table('ID INTEGER PRIMARY KEY, V NVARCHAR(2)');
+			await scratch.capture(table);
+			return await changes(
+				async () => [
+					(await catalog(scratch, 'COLUMN_NAME, COLUMN_ID', 'TABLE_COLUMNS', table)).slice(0, 4),
+					await triggerFacts(scratch, 'TRIGGER_OID, CREATE_TIME', table),
+				],
+				async () =>
+					await scratch.run(
+						`ALTER TABLE ${table} ADD (W INTEGER)`,
+						`ALTER TABLE ${table} ALTER (V NVARCHAR(9))`,
+					),
 			);
+		},
+	},
+	ownSessions: {
+		feature: 'Noticing a silent connection',
+		assumption: "M_CONNECTIONS shows a user's own sessions, and which of them is at work",
+		otherwise: 'A long statement fails as a lost connection, or only the Timeout notices silence',
+		expected: ['IDLE', 'RUNNING'],
+		async observe({ scratch, connect }) {
+			const idle = { session: await connect() };
 			return await cells(
 				scratch,
-				'SELECT IS_ENABLED, IS_VALID FROM SYS.SCHEDULER_JOBS WHERE SCHEMA_NAME = ? AND SCHEDULER_JOB_NAME = ?',
-				[job.schema, job.name],
+				'SELECT CONNECTION_STATUS FROM SYS.M_CONNECTIONS WHERE CONNECTION_ID IN (?, CURRENT_CONNECTION) ORDER BY 1',
+				await cells(idle, 'SELECT CURRENT_CONNECTION FROM SYS.DUMMY'),
 			);
 		},
 	},

@@ -9,6 +9,7 @@ import { statementChecks } from './statements';
 import { requireOnSchema, systemChecks, tablePrivileges } from './system';
 import { transactionChecks } from './transactions';
 import { triggerChecks } from './triggers';
+import { upkeepChecks } from './upkeep';
 import { valueChecks } from './values';
 
 export const SCRATCH_CHECKS: Checks<Lab> = {
@@ -17,6 +18,7 @@ export const SCRATCH_CHECKS: Checks<Lab> = {
 	...transactionChecks,
 	...triggerChecks,
 	...catalogChecks,
+	...upkeepChecks,
 	triggerCost,
 };
 

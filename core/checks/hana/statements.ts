@@ -141,4 +141,32 @@ export const statementChecks: Checks<Lab> = {
 			return await catalog(scratch, 'COMMENTS', 'TABLES', table);
 		},
 	},
+	resultOrigin: {
+		feature: 'SAP Values',
+		assumption: 'A result names the table and column that it selects, also under an alias',
+		otherwise: "Query cannot convert the SAP values of a user's own SQL",
+		expected: { table: true, column: 'V' },
+		async observe({ scratch }) {
+			const table = await scratch.table();
+			const [{ origin }] = (await scratch.session.query(`SELECT V AS W FROM ${table} AS T`))
+				.columns;
+			return { table: origin?.table.name === table.name, column: origin?.column ?? null };
+		},
+	},
+	ledgerStatements: {
+		feature: 'Replicate',
+		assumption: 'FOR UPDATE goes with ORDER BY and a LOB, and GREATEST types its parameter',
+		otherwise: 'A HANA target cannot lock its ledger, or close a History row after a copy',
+		expected: { locked: ['a'], type: 'TIMESTAMP' },
+		async observe({ scratch }) {
+			const table = await scratch.table('ID INTEGER PRIMARY KEY, NOTE NCLOB, MOMENT TIMESTAMP');
+			await scratch.run(`INSERT INTO ${table} VALUES (1, 'a', NULL)`);
+			const lock = `SELECT NOTE FROM ${table} ORDER BY ID FOR UPDATE`;
+			const locked = await scratch.session.transaction(async () => await cells(scratch, lock));
+			const close = await scratch.session.prepare(
+				`UPDATE ${table} SET MOMENT = GREATEST(MOMENT, ?)`,
+			);
+			return { locked, type: close.parameters[0].type.name };
+		},
+	},
 };

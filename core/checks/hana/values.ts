@@ -5,6 +5,7 @@ import type { SqlValue } from '../../driver/session';
 import { hanaHash } from '../../sources/table/checksum';
 import { parseType } from '../../sql/type';
 import type { Json } from '../../values/json';
+import { emptyDateOf } from '../../values/moment';
 import { valueReader } from '../../values/read';
 import type { Checks } from '../check';
 import { bulk, cells, type Lab } from './lab';
@@ -50,10 +51,12 @@ const HASHED = [
 	['TIMESTAMP', "'2026-03-01 13:14:15.12'", '2026-03-01 13:14:15.1200000'],
 ];
 const HASHED_TEXTS = HASHED.map(([, , text]) => text);
-const MD5 = createHash('md5')
-	.update(`${HASHED_TEXTS.join('|')}|`)
-	.digest('hex')
-	.toUpperCase();
+const md5Of = (texts: string[]): string =>
+	createHash('md5')
+		.update(`${texts.join('|')}|`)
+		.digest('hex')
+		.toUpperCase();
+const MD5 = md5Of(HASHED_TEXTS);
 
 export const valueChecks: Checks<Lab> = {
 	typesRoundTrip: {
@@ -125,5 +128,28 @@ export const valueChecks: Checks<Lab> = {
 				`SELECT BINTOHEX(HASH_SHA256(TO_BINARY(STRING_AGG(LPAD('x', 100, 'x'), ''))))
 				FROM SERIES_GENERATE_INTEGER(1, 0, 120)`,
 			),
+	},
+	wideChecksums: {
+		feature: 'Compare and Repair',
+		assumption: 'HASH_MD5 takes 500 columns, and a text of 10,000 characters whole',
+		otherwise: 'Compare fails on wide tables, or misses a difference late in a long text',
+		expected: [md5Of([...Array<string>(500).fill('a'), 'x'.repeat(10_000)])],
+		async observe({ scratch }) {
+			const half = "LPAD('x', 5000, 'x')";
+			const md5 = hanaHash.md5([...Array<string>(500).fill("'a'"), `${half} || ${half}`]);
+			return await cells(scratch, `SELECT ${md5} FROM SYS.DUMMY`);
+		},
+	},
+	emptyDateKey: {
+		feature: 'Replicate',
+		assumption: 'The empty date can be stored in a key, and found there',
+		otherwise: 'A HANA target refuses, or fails to update, rows with an initial date in their key',
+		expected: [1],
+		async observe({ scratch }) {
+			const table = await scratch.table('DUE DATE PRIMARY KEY');
+			const empty = [emptyDateOf({ name: 'DATE' }) ?? null];
+			await bulk(scratch.session, `INSERT INTO ${table} VALUES (?)`, [empty, ['2026-03-01']]);
+			return await cells(scratch, `SELECT COUNT(*) FROM ${table} WHERE DUE = ?`, empty);
+		},
 	},
 };

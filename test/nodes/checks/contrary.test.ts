@@ -18,7 +18,7 @@ async function run(name, check, rewrites) {
 	const opened = [];
 	const connect = async (options?) => {
 		opened.push(await database.openSession({ lockWaitMs: 5000, ...options }));
-		return rewriting(opened.at(-1), () => rewrites);
+		return rewriting(opened.at(-1), rewrites);
 	};
 	const scratch = await Scratch.open({ session: await connect(), schema: hana.schema });
 	try {

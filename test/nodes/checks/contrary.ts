@@ -63,13 +63,22 @@ export const CONTRARY: Record<string, [seen: unknown, ...Rewrite[]]> = {
 	triggerId: [{ changed: false }, ['TRIGGER_OID', 'TRIGGER_NAME']],
 	masks: [{ marked: true, agreesWithRead: false }, select('V FROM', "'***' FROM")],
 	schedulerJob: ['error 257', ['CREATE SCHEDULER', 'CREATE UNKNOWN']],
+	wideChecksums: [[expect.any(String)], [" || LPAD('x', 5000, 'x')", '']],
+	emptyDateKey: [[0], ['DUE = ?', 'DUE = ? AND DUE IS NULL']],
+	resultOrigin: [{ table: false }, select('V AS', 'V + 0 AS')],
+	ledgerStatements: [{ type: 'NVARCHAR' }, ['GREATEST(MOMENT', 'GREATEST(TO_NVARCHAR(MOMENT)']],
+	idsSurviveAlter: [{ changed: true }, ['COLUMN_NAME, COLUMN_ID', 'COLUMN_NAME, LENGTH']],
+	ownSessions: [['RUNNING'], ['ORDER BY 1', "AND OWN = 'TRUE'"]],
+	watchedViews: [[], ['CREATE ROW', 'CREATE COLUMN']],
+	dynamicDdl: [{ afterCall: ['TRUE'] }, [/EXECUTE IMMEDIATE 'DROP.*/, '']],
+	sequenceGoesOn: [{ rises: false }, ['CACHE 1000', 'RESTART WITH 1']],
 	openWriters: [[0], ['UPDATE_TRANSACTION_ID > 0', '1 = 0']],
 	triggerCost: [{ logged: 1800 }, skip('CREATE TRIGGER \\S+\\sAFTER DELETE')],
 };
 
-/** The session, sending what `rewrites` gives at that moment in place of each statement. */
-export function rewriting(session, rewrites: () => Rewrite[]) {
-	const rewritten = (sql) => rewrites().reduce((text, [from, to]) => text.replace(from, to), sql);
+/** The session, sending each statement rewritten. */
+export function rewriting(session, rewrites: Rewrite[]) {
+	const rewritten = (sql) => rewrites.reduce((text, [from, to]) => text.replace(from, to), sql);
 	return {
 		prepare: (sql) => session.prepare(rewritten(sql)),
 		query: (sql, values) => session.query(rewritten(sql), values),

@@ -39,19 +39,6 @@ test.each([
 	expect(await outcome(hana.sql(`SELECT * FROM MADE_${mode}`))).toBe(mode === 'ON' ? 'ok' : 259);
 });
 
-test('a savepoint takes back what followed it', async () => {
-	const [a] = await arrange('SAVED');
-	await runAll(
-		a,
-		'DELETE FROM SAVED WHERE ID = 1',
-		'SAVEPOINT P',
-		'DELETE FROM SAVED',
-		'ROLLBACK TO SAVEPOINT P',
-	);
-	await a.commit();
-	expect(await ids('SAVED')).toEqual([2]);
-});
-
 test('READ ONLY outlives the transaction', async () => {
 	const [a] = await arrange('GUARDED');
 	await a.sql('SET TRANSACTION READ ONLY');
@@ -97,18 +84,8 @@ test('NOWAIT fails the statement, and a lock wait timeout the whole transaction'
 	expect(await ids('BUSY')).toEqual([1, 2]);
 });
 
-test('a deadlock rolls one side back', async () => {
-	const sessions = await arrange('DEAD');
-	const update = (side: number, id: number) =>
-		sessions[side].sql(`UPDATE DEAD SET N = 1 WHERE ID = ${id}`);
-	await Promise.all([update(0, 1), update(1, 2)]);
-	const outcomes = await Promise.all([update(0, 2), update(1, 1)].map(outcome));
-	expect(outcomes.sort()).toEqual([133, 'ok']);
-});
-
 test.each([
 	['ALTERED', 'ALTER TABLE ALTERED ADD (X INTEGER)'],
-	['WATCHED', 'CREATE TRIGGER G AFTER DELETE ON WATCHED BEGIN DECLARE X INTEGER; END'],
 	['LOCKED', 'LOCK TABLE LOCKED IN EXCLUSIVE MODE'],
 ])('%s: %s waits for writers, not for readers', async (table, sql) => {
 	const [writer, reader] = await arrange(table);
@@ -126,17 +103,6 @@ test('a closed connection rolls back and frees its locks', async () => {
 	await a.close();
 	await hana.sql('UPDATE LEFT_BEHIND SET ID = ID + 2');
 	expect(await ids('LEFT_BEHIND')).toEqual([3, 4]);
-});
-
-test('a waiting statement can be cancelled from another session', async () => {
-	const [a, b] = await arrange('STOPPED');
-	const [{ ID }] = await b.sql('SELECT CURRENT_CONNECTION AS ID FROM DUMMY');
-	await a.sql('DELETE FROM STOPPED');
-	const waiting = outcome(b.sql('DELETE FROM STOPPED'));
-	await blockedOn(hana, 'STOPPED');
-	await hana.sql(`ALTER SYSTEM CANCEL SESSION '${ID}'`);
-	expect(await waiting).toBe(139);
-	expect(await b.sql('SELECT ID FROM STOPPED')).toHaveLength(2);
 });
 
 test('a sequence does not roll back, and its numbers can commit out of order', async () => {

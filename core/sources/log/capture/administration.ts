@@ -89,7 +89,7 @@ export async function remove(operator: Operator, tableName: TableName): Promise<
 	const isStored = (await readCaptures(operator)).some(({ id }) => id === captureId(tableName));
 	const names = objectNames(await inspect(operator, tableName));
 	if (!isStored && names.length === 0) return [];
-	await createControlTables(operator);
+	await createControlTables(operator, { toRemove: true });
 	await reconcile(operator, tableName, { action: 'remove' });
 	return names;
 }

@@ -2,6 +2,7 @@ import { HanaCode, hasCode } from '../../../driver/error';
 import { Failure } from '../../../errors';
 import type { CaptureSession } from './model';
 import { type ControlTable, controlTable, PREFIX } from './names';
+import { requireEssentials } from './rehearsal';
 
 const FORMAT_VERSION = 2;
 
@@ -89,9 +90,14 @@ export const hasControlTables = async (db: CaptureSession): Promise<boolean> =>
 export const raiseFormatSql = (schema: string): string =>
 	`UPDATE ${controlTable(schema, 'FORMAT')} SET "VERSION" = ${FORMAT_VERSION} WHERE "VERSION" < ${FORMAT_VERSION}`;
 
-/** Also brings those of an older format up to date. */
-export async function createControlTables(db: CaptureSession): Promise<void> {
-	for (const sql of await controlSql(db)) {
+/** Also brings those of an older format up to date. A first use is rehearsed, unless it is to remove. */
+export async function createControlTables(
+	db: CaptureSession,
+	{ toRemove = false } = {},
+): Promise<void> {
+	const statements = await controlSql(db);
+	if (statements.length > 0 && !toRemove) await requireEssentials(db);
+	for (const sql of statements) {
 		await db.session.execute(sql).catch((error: unknown) => {
 			// Another workflow is doing the same.
 			if (!hasCode(error, HanaCode.duplicateTable, HanaCode.uniqueViolated)) throw error;

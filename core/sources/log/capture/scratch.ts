@@ -85,6 +85,11 @@ export class Scratch implements CaptureSession {
 
 	/** Drops the objects of this run and of runs that have died. Returns how many HANA would not drop. */
 	async clear(session = this.session): Promise<number> {
+		const objects: Array<[kind: string, name: string]> = [];
+		for (const kind of KINDS) {
+			for (const name of await this.namesOf(session, kind)) objects.push([kind, name]);
+		}
+		// After the objects, so that a run which has just begun is not taken for dead.
 		const { rows } = await session.query('SELECT "CONNECTION_ID" FROM "SYS"."M_CONNECTIONS"');
 		const connections = rows.flat().map(String);
 		const isOver = (name: string): boolean => {
@@ -93,18 +98,16 @@ export class Scratch implements CaptureSession {
 			return !connections.includes(connection) || now() - Number(second) > LONGEST_RUN_SECONDS;
 		};
 		let left = 0;
-		for (const kind of KINDS) {
-			for (const name of await this.namesOf(session, kind)) {
-				const isOwn = name.startsWith(this.prefix);
-				if (!isOwn && !isOver(name)) continue;
-				await session
-					.execute(`DROP ${kind} ${qualify({ schema: this.schema, name })}`)
-					.catch((error: unknown) => {
-						if (!isSqlError(error)) throw error;
-						// Another run may be dropping the same leftovers.
-						if (isOwn) left++;
-					});
-			}
+		for (const [kind, name] of objects) {
+			const isOwn = name.startsWith(this.prefix);
+			if (!isOwn && !isOver(name)) continue;
+			await session
+				.execute(`DROP ${kind} ${qualify({ schema: this.schema, name })}`)
+				.catch((error: unknown) => {
+					if (!isSqlError(error)) throw error;
+					// Another run may be dropping the same leftovers.
+					if (isOwn) left++;
+				});
 		}
 		return left;
 	}

@@ -14,7 +14,7 @@ export class CopyNeeded extends Failure {
 	}
 }
 
-/** The reason, if a run's error asks for a copy of this table. */
-export function copyRequestIn(message: string, table: TableName): string | undefined {
-	return message.split(`${MARK}${fullName(table)}: `).at(1);
+/** The reason, if a run's error asks for a copy of the table with this full name. */
+export function copyRequestIn(message: string, table: string): string | undefined {
+	return message.split(`${MARK}${table}: `).at(1);
 }

@@ -1,131 +1,250 @@
+import { fullName } from '../catalog/table';
 import { Failure } from '../errors';
 import { delayAfter, pause } from '../retry';
+import type { Budget, Share } from './budget';
+import { copyRequestIn } from './copyRequest';
 import type { ChangeEvent } from './event';
-import type { DeliveryOptions, Feed, RunResult, Workflow } from './feed';
+import { type Page, pageBytes } from './page';
 import { generationOf } from './position';
+import { untilAborted, withSignal } from './signals';
+import type { Chain } from './store';
+import type { FailedRun, RunResult, Workflow } from './workflow';
 
 const FAILED_RUN_BACKOFF = { delayMs: 1000, maxDelayMs: 15 * 60_000 };
+/** A run costs n8n memory however small its page is. This makes 32 at a time by default. */
+const MIN_PAGE_BYTES = 2 * 2 ** 20;
 
-/** The page -> run -> checkpoint loop of both triggers. One per trigger, shared by all its feeds. */
-export class Delivery {
+export interface DeliveryOptions {
+	runPerChange: boolean;
+	/** After this many failures, halve a page down to the failing change and skip it. 0 never skips. */
+	skipAfterFailures: number;
+	waitForRuns: boolean;
+}
+
+/** What the deliveries of one trigger share. */
+export interface Outlet extends DeliveryOptions {
+	workflow: Workflow;
+	budget: Budget;
+	/** What is reserved for a page before its size is known. */
+	pageBytes: number;
 	/** Once a run was left behind unfinished, any later one may overtake it. */
-	private unordered: boolean;
-	/** Runs that were under way when their feed was interrupted, by table and generation. */
-	private readonly abandoned = new Map<string, Promise<unknown>>();
+	unordered: boolean;
+}
+
+export interface RunObserver {
+	sending(events: ChangeEvent[]): void;
+	/** `summary` holds no row value. */
+	failed(summary: string): Promise<void>;
+}
+
+/** A run has asked for a new copy. */
+export class CopyRequested extends Error {}
+
+/** A failed page was let go because other tables need its memory. It is read again at `until`. */
+export class GaveWay extends Error {
+	constructor(readonly until: number) {
+		super();
+	}
+}
+
+/** One feed of pages that must run one after another: a table's changes, or a partition of its copy. */
+interface Feed {
+	chain: Chain;
+	signal: AbortSignal;
+}
+
+const tableOf = ({ schema, table }: ChangeEvent): string => fullName({ schema, name: table });
+
+/** The page -> run -> checkpoint loop of one source. */
+export class Delivery {
+	/** Runs that were under way when their feed was interrupted, by generation. */
+	private readonly abandoned = new Map<number, Promise<unknown>>();
+	/** How often the pages that gave way had failed, by their first event. */
+	private readonly failedBefore = new Map<string, number>();
 
 	constructor(
-		private readonly workflow: Workflow,
-		private readonly options: DeliveryOptions,
-	) {
-		this.unordered = !options.waitForRuns;
-	}
+		private readonly outlet: Outlet,
+		private readonly observer: RunObserver,
+	) {}
 
 	/**
-	 * Runs and acknowledges the feed's pages in order, reading one page ahead. On abort it returns
-	 * at once and acknowledges nothing more: runs outlive a deactivation, so none can be awaited.
+	 * Runs and acknowledges the pages in order, reading one ahead, and moves `chain` on. On abort it
+	 * returns at once and acknowledges nothing more: runs outlive a deactivation, so none can be awaited.
 	 */
-	async deliver(feed: Feed, signal: AbortSignal): Promise<void> {
-		if (signal.aborted) return;
-		const pages = feed[Symbol.asyncIterator]();
-		try {
-			let next = await untilAborted(pages.next(), signal);
-			while (next && !next.done && !signal.aborted) {
-				const page = next.value;
-				const ahead = pages.next();
-				// A failed read is thrown below, after the page in hand has been delivered.
-				ahead.catch(() => undefined);
-				if (!(await this.runPage(page.events, signal))) return;
-				await page.acknowledge();
-				next = await untilAborted(ahead, signal);
+	async deliver(readPages: AsyncIterable<Page>, chain: Chain, outer: AbortSignal): Promise<void> {
+		const pages = readPages[Symbol.asyncIterator]();
+		await withSignal(outer, async (signal) => {
+			let ahead = this.read(pages, signal);
+			try {
+				for (let held; (held = await untilAborted(ahead, signal)) && !signal.aborted;) {
+					const { page, share } = held;
+					ahead = this.read(pages, signal);
+					// A failed read is thrown above, after the page in hand has been delivered.
+					ahead.catch(() => undefined);
+					await this.runPage(page, { chain, signal }).finally(() => share.resize(0));
+				}
+			} finally {
+				// Not awaited: the read ahead may take long.
+				ahead.then((held) => held?.share.resize(0)).catch(() => undefined);
+				pages.return?.().catch(() => undefined);
 			}
+		});
+	}
+
+	/** One run, whatever its outcome. Undefined when the signal fired before it ended. */
+	async runOnce(events: ChangeEvent[], { chain, signal }: Feed): Promise<RunResult | undefined> {
+		const { outlet } = this;
+		// After an outage the same page comes again, and a late end of its first run would undo newer ones.
+		const generation = generationOf(events[0].position);
+		const earlier = this.abandoned.get(generation);
+		if (earlier) await untilAborted(earlier, signal);
+		if (signal.aborted) return undefined;
+
+		const reached = this.link(events, chain);
+		this.observer.sending(events);
+		const running = this.start(events);
+		const result = await untilAborted(running, signal);
+		if (!result)
+			this.abandoned.set(generation, Promise.allSettled([this.abandoned.get(generation), running]));
+		else if (result.status !== 'failed') Object.assign(chain, reached);
+		else this.heedCopyRequest(result, events);
+		if (result?.status === 'waiting') outlet.unordered = true;
+		return result;
+	}
+
+	private async read(
+		pages: AsyncIterator<Page>,
+		signal: AbortSignal,
+	): Promise<{ page: Page; share: Share } | undefined> {
+		const share = await this.outlet.budget.reserve(this.outlet.pageBytes, signal);
+		if (!share) return undefined;
+		let bytes = 0;
+		try {
+			const next = await pages.next();
+			if (next.done) return undefined;
+			bytes = Math.max(pageBytes(next.value), MIN_PAGE_BYTES);
+			return { page: next.value, share };
 		} finally {
-			// Not awaited: it queues behind the read ahead, which may be waiting for the next poll.
-			pages.return?.().catch(() => undefined);
+			share.resize(bytes);
+		}
+	}
+
+	private async runPage(page: Page, feed: Feed): Promise<void> {
+		const { events } = page;
+		if (events.length === 0) return await page.acknowledge(0);
+		const size = this.outlet.runPerChange ? 1 : events.length;
+		for (let start = 0; start < events.length; start += size) {
+			if (!(await this.runUntilDone(events.slice(start, start + size), feed, page.resumable)))
+				return;
+			await page.acknowledge(start + size);
 		}
 	}
 
 	/** Here and below, false means that the signal fired before the events were through. */
-	private async runPage(events: ChangeEvent[], signal: AbortSignal): Promise<boolean> {
-		if (events.length === 0) return true;
-		const runs = this.options.runPerChange ? events.map((event) => [event]) : [events];
-		for (const run of runs) {
-			if (!(await this.runUntilDone(run, signal))) return false;
-		}
-		return true;
-	}
-
-	private async runUntilDone(events: ChangeEvent[], signal: AbortSignal): Promise<boolean> {
-		for (let failures = 1; ; failures++) {
-			const result = await this.runOnce(events, signal);
+	private async runUntilDone(
+		events: ChangeEvent[],
+		feed: Feed,
+		mayGiveWay = false,
+	): Promise<boolean> {
+		const [first] = events;
+		const earlier = this.failedBefore.get(first.position) ?? 0;
+		this.failedBefore.delete(first.position);
+		for (let failures = earlier + 1; ; failures++) {
+			const result = await this.runOnce(events, feed);
 			if (result?.status !== 'failed') return result !== undefined;
-			if (failures === this.options.skipAfterFailures) {
-				if (events.length > 1) return await this.runHalves(events, signal);
-				this.reportSkipped(events[0], result.reason);
+			if (failures === this.outlet.skipAfterFailures) {
+				if (events.length > 1) return await this.runHalves(events, feed);
+				this.reportSkipped(first, result.reason);
 				return true;
 			}
 			const delayMs = delayAfter(failures, FAILED_RUN_BACKOFF);
-			this.workflow.log(
-				'warn',
-				`The run for ${events.length} event(s) of ${events[0].table} failed and is repeated in ${delayMs / 1000} s: ${result.reason}`,
-			);
-			await pause(delayMs, signal);
+			const until = Date.now() + delayMs;
+			await this.reportFailed(events, result, failures, delayMs);
+			if (await this.waitOrGiveWay(delayMs, mayGiveWay, feed.signal)) {
+				this.failedBefore.set(first.position, failures);
+				throw new GaveWay(until);
+			}
 		}
 	}
 
 	/** A lone change gets its full count of attempts, so a passing fault in the search skips nothing. */
-	private async runHalves(events: ChangeEvent[], signal: AbortSignal): Promise<boolean> {
+	private async runHalves(events: ChangeEvent[], feed: Feed): Promise<boolean> {
 		const middle = Math.ceil(events.length / 2);
 		for (const half of [events.slice(0, middle), events.slice(middle)]) {
 			if (half.length === 1) {
-				if (!(await this.runUntilDone(half, signal))) return false;
+				if (!(await this.runUntilDone(half, feed))) return false;
 				continue;
 			}
-			const result = await this.runOnce(half, signal);
+			const result = await this.runOnce(half, feed);
 			if (!result) return false;
-			if (result.status === 'failed' && !(await this.runHalves(half, signal))) return false;
+			if (result.status === 'failed' && !(await this.runHalves(half, feed))) return false;
 		}
 		return true;
 	}
 
-	private async runOnce(
-		events: ChangeEvent[],
-		signal: AbortSignal,
-	): Promise<RunResult | undefined> {
-		// After an outage the same page comes again, and a late end of its first run would undo newer ones.
-		const stream = `${generationOf(events[0].position)} ${events[0].table}`;
-		const earlier = this.abandoned.get(stream);
-		if (earlier) await untilAborted(earlier, signal);
-		if (signal.aborted) return undefined;
-		const marked = this.unordered
-			? events.map((event): ChangeEvent => ({ ...event, unordered: true }))
-			: events;
-		if (!this.options.waitForRuns) {
-			this.workflow.handOff(marked);
-			return { status: 'success' };
+	/** True if the wait was cut short because other tables need the page's memory. */
+	private async waitOrGiveWay(
+		ms: number,
+		mayGiveWay: boolean,
+		outer: AbortSignal,
+	): Promise<boolean> {
+		return await withSignal(outer, async (signal) => {
+			const waited = pause(ms, signal).then(() => false);
+			return await (mayGiveWay
+				? Promise.race([waited, this.outlet.budget.wanted(signal)])
+				: waited);
+		});
+	}
+
+	/** Done for each run, since a skipped change drops out of the chain. Returns the chain after it. */
+	private link(events: ChangeEvent[], chain: Chain): Chain {
+		const reached = { ...chain };
+		let [last, table] = [events[0], tableOf(events[0])];
+		for (const event of events) {
+			if (event.table !== last.table || event.schema !== last.schema) table = tableOf(event);
+			event.previous = reached[table] ?? null;
+			if (this.outlet.unordered) event.unordered = true;
+			reached[table] = event.position;
+			last = event;
 		}
-		const running = this.workflow.run(marked);
-		const result = await untilAborted(running, signal);
-		if (!result)
-			this.abandoned.set(stream, Promise.allSettled([this.abandoned.get(stream), running]));
-		if (result?.status === 'waiting') this.unordered = true;
-		return result;
+		return reached;
+	}
+
+	private async start(events: ChangeEvent[]): Promise<RunResult> {
+		const { workflow, waitForRuns } = this.outlet;
+		if (waitForRuns) return await workflow.run(events);
+		workflow.handOff(events);
+		return { status: 'success' };
+	}
+
+	private heedCopyRequest({ reason }: FailedRun, events: ChangeEvent[]): void {
+		for (const table of new Set(events.map(tableOf))) {
+			const request = copyRequestIn(reason, table);
+			if (request !== undefined) throw new CopyRequested(request);
+		}
+	}
+
+	private async reportFailed(
+		events: ChangeEvent[],
+		run: FailedRun,
+		failures: number,
+		delayMs: number,
+	): Promise<void> {
+		const { workflow } = this.outlet;
+		const summary = `The run for ${events.length} event(s) of ${tableOf(events[0])} failed${run.node ? ` at "${run.node}"` : ''}`;
+		workflow.log('warn', `${summary} and is repeated in ${delayMs / 1000} s`);
+		if (run.unreported && failures === 1) {
+			const hint = 'Nothing is lost: the run is repeated until it succeeds.';
+			workflow.reportFailure(new Failure(`${summary}: ${run.reason}`, { hint }));
+		}
+		await this.observer.failed(summary);
 	}
 
 	private reportSkipped(event: ChangeEvent, reason: string): void {
 		const failure = new Failure(
-			`Skipped change ${event.id} of ${event.schema}.${event.table} after ${this.options.skipAfterFailures} failed run(s): ${reason}`,
+			`Skipped change ${event.id} of ${tableOf(event)} after ${this.outlet.skipAfterFailures} failed run(s): ${reason}`,
 			{ hint: 'It will not be delivered again. Apply it by hand, or reload the table.' },
 		);
-		this.workflow.reportFailure(failure, [event]);
+		this.outlet.workflow.reportFailure(failure, [event]);
 	}
-}
-
-/** Promise.race against one long-lived promise would keep every result until the trigger stops. */
-async function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-	return await new Promise((resolve, reject) => {
-		const giveUp = (): void => resolve(undefined);
-		if (signal.aborted) giveUp();
-		signal.addEventListener('abort', giveUp);
-		void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp));
-	});
 }

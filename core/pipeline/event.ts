@@ -2,7 +2,8 @@ import type { JsonRow } from '../values/json';
 
 export const ROW_OPERATIONS = ['insert', 'update', 'delete', 'upsert', 'snapshot'] as const;
 export const COPY_MARKERS = ['copyStart', 'copyEnd'] as const;
-export type Operation = (typeof ROW_OPERATIONS)[number] | (typeof COPY_MARKERS)[number] | 'check';
+export type RowOperation = (typeof ROW_OPERATIONS)[number];
+export type Operation = RowOperation | (typeof COPY_MARKERS)[number] | 'check';
 
 /** One item of either trigger. docs/change-events.md describes each field. */
 export type ChangeEvent = {

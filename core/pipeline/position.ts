@@ -13,15 +13,15 @@ const GENERATION_WIDTH = 15;
 const COUNTER_WIDTH = 19;
 const POSITION = new RegExp(`^\\d{${GENERATION_WIDTH}}\\.[0-3](\\.\\d{${COUNTER_WIDTH}})*$`);
 
-export const position = (generation: number, phase: Phase, ...counters: Whole[]): string =>
-	counters.reduce<string>(
-		within,
-		`${digits(generation, GENERATION_WIDTH)}.${PHASES.indexOf(phase)}`,
-	);
+/** The end of a position. Such ends can be joined, for when many positions share their beginning. */
+export const counters = (...values: Whole[]): string =>
+	values.reduce<string>((text, value) => `${text}.${digits(value, COUNTER_WIDTH)}`, '');
 
-/** A position with one more counter, for when many share their beginning. */
-export const within = (outer: string, counter: Whole): string =>
-	`${outer}.${digits(counter, COUNTER_WIDTH)}`;
+export const position = (generation: number, phase: Phase, ...values: Whole[]): string =>
+	`${digits(generation, GENERATION_WIDTH)}.${PHASES.indexOf(phase)}${counters(...values)}`;
+
+/** A time in milliseconds, so that it rises even when the last value was lost or the clock set back. */
+export const rising = (last = 0): number => Math.max(last + 1, Date.now());
 
 export const isPosition = (text: unknown): text is string =>
 	typeof text === 'string' && POSITION.test(text);

@@ -4,7 +4,7 @@ import type { Capture } from '../../core/sources/log/capture/model';
 import { InputError } from '../../core/errors';
 import { release } from '../../core/sources/log/release';
 import { chooseSubscription } from '../../core/sources/log/reset';
-import { isLive, readSubscriptions } from '../../core/sources/log/store';
+import { liveSubscriptions } from '../../core/sources/log/subscriptions';
 import { about, allCaptures, eachCapture, type Operation, requireTables } from './request';
 
 const REASON = 'an administrator removed its subscription';
@@ -21,10 +21,8 @@ export const unsubscribe: Operation = async (request) => {
 	if (tables.length > 0) return await eachCapture(request, end);
 
 	const captures = await allCaptures(request);
-	const own = captures.length > 0 ? await readSubscriptions(operator, { key: typedKey }) : [];
-	const followed = captures.filter(({ id }) =>
-		own.some((one) => one.captureId === id && isLive(one)),
-	);
+	const own = captures.length > 0 ? await liveSubscriptions(operator, { key: typedKey }) : [];
+	const followed = captures.filter(({ id }) => own.some((one) => one.captureId === id));
 	if (followed.length > 0) return followed.map((capture) => async () => await end(capture));
 	throw new InputError(`"${typedKey}" is not subscribed to any table`, 'Status lists the keys.');
 };

@@ -11,14 +11,16 @@ import { NodeConnectionTypes } from 'n8n-workflow';
 
 import { resolveSchema } from '../../core/catalog/schema';
 import { listObjects, type ObjectKind } from '../../core/catalog/list';
-import { sampleEvents } from '../../core/sources/log/sample';
-import { startTrigger } from '../../core/sources/log/trigger';
+import { sampleEvents } from '../../core/sources/sample';
+import { startTrigger } from '../../core/sources/trigger';
 import { nameList } from '../shared/captureFields';
 import { sapHanaConnectionTest } from '../shared/credentialTest';
-import { openDatabase, refuseIfReadOnly } from '../shared/database';
+import { openTriggerDatabase, refuseIfReadOnly } from '../shared/database';
 import { toNodeError } from '../shared/failure';
 import { browse, listSearch, loadOptions, locatorValue } from '../shared/pickers';
-import { workflowOf } from '../shared/workflow';
+import { StaticData } from '../shared/staticData';
+import { hanaSystem } from '../shared/system';
+import { isUnattended, workflowOf } from '../shared/workflow';
 import { fields } from './fields';
 import { optionsField } from './options';
 import { readSettings } from './settings';
@@ -55,15 +57,28 @@ export class SapHanaCdcTrigger implements INodeType {
 }
 
 async function start(context: ITriggerFunctions): Promise<ITriggerResponse> {
-	const database = await openDatabase(context);
+	const database = await openTriggerDatabase(context);
 	const options = context.getNodeParameter('options', {}) as IDataObject;
-	const settings = readSettings(context, options, database.settings.sapClient);
+	const settings = readSettings(context, options, {
+		...database.settings,
+		system: await hanaSystem(context, 'sapHanaApi'),
+	});
 	if (settings.runMode !== 'fullEveryRun') {
 		refuseIfReadOnly(database, 'any run mode but "Full Copy on Every Run"');
 	}
 	const workflow = workflowOf(context);
 	if (context.getMode() !== 'manual') {
-		return { closeFunction: await startTrigger(database, settings, workflow) };
+		const staticData = new StaticData(context, `sapCdc:${context.getNode().id}:`);
+		// Writing would reset what another node keeps there.
+		const slotFor = staticData.rival ? undefined : (name: string) => staticData.slot(name);
+		const stop = await startTrigger(settings, {
+			database,
+			workflow,
+			slotFor,
+			unattended: isUnattended(context),
+		});
+		const unshare = staticData.share();
+		return { closeFunction: async () => await stop().finally(unshare) };
 	}
 	const events = await database.withSession(
 		async (session) => await sampleEvents(session, settings),

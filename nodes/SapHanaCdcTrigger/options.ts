@@ -19,6 +19,15 @@ const withCapture: INodeProperties[] = [
 			'Whether this node creates, repairs and drops the triggers and logs. When off, it only verifies them and reports the SQL for a DBA.',
 	},
 	{
+		displayName: 'Check Interval (Seconds)',
+		name: 'checkInterval',
+		type: 'number',
+		default: 86400,
+		typeOptions: { minValue: 0 },
+		description:
+			'How often a Replicate node behind this one compares its table with the source and mends what differs. With 0 it never does.',
+	},
+	{
 		displayName: 'Checkpoint Key',
 		name: 'checkpointKey',
 		type: 'string',
@@ -111,6 +120,14 @@ const always: INodeProperties[] = [
 		description: 'How many partitions of a full copy are read and run at a time',
 	},
 	{
+		displayName: 'Max Data in Flight (MB)',
+		name: 'inFlightMegabytes',
+		type: 'number',
+		default: 64,
+		typeOptions: { minValue: 1, maxValue: 4096 },
+		description: "The most that the pages of all the node's tables hold at a time, read or running",
+	},
+	{
 		displayName: 'Max Rows per Second',
 		name: 'maxRowsPerSecond',
 		type: 'number',
@@ -141,7 +158,7 @@ const always: INodeProperties[] = [
 		default: '',
 		placeholder: 'e.g. 100',
 		description:
-			"Only rows with this MANDT, in tables that have that column. Leave empty for the credential's client, or enter * for all clients.",
+			"Only this client's rows, in tables that have a client column. Leave empty for the credential's client, or enter * for all clients.",
 	},
 	...deliveryFields,
 	numbersAsTextOption,

@@ -2,13 +2,16 @@ import type { IDataObject, ITriggerFunctions } from 'n8n-workflow';
 
 import { boundedNumber, type Bounds } from '../../core/bounds';
 import { DEFAULT_RETENTION_SECONDS } from '../../core/sources/log/capture/purge';
-import type { Operation } from '../../core/pipeline/event';
+import { RUN_MODES, type Policy, type RunMode } from '../../core/pipeline/decide';
+import { DEFAULT_IN_FLIGHT_MEGABYTES } from '../../core/pipeline/pipeline';
+import type { RowOperation } from '../../core/pipeline/event';
 import { InputError } from '../../core/errors';
 import { matchName } from '../../core/sql/identifier';
 import { parseClient, parseCondition } from '../../core/sql/condition';
-import type { Policy, RunMode, Settings, TableSettings } from '../../core/sources/log/settings';
+import type { TableSettings, TriggerSettings } from '../../core/sources/table/settings';
 import { nameList, oneOf } from '../shared/captureFields';
 import { locatorValue } from '../shared/pickers';
+import { replicateNodes } from '../shared/runOutcome';
 import { defaultCheckpointKey, deliveryOptions } from '../shared/triggerFields';
 import { readOptions } from '../shared/valueOptions';
 
@@ -16,9 +19,10 @@ const DAY = 86_400;
 const MAX_TABLES = 500;
 const MAX_PARTITIONS = 256;
 const MAX_KEY_LENGTH = 256;
-const RUN_MODES: RunMode[] = ['changesOnly', 'fullThenChanges', 'fullEveryRun'];
-const POLICIES: Array<Policy | 'auto'> = ['auto', 'reload', 'carryOn', 'stop'];
-const OPERATIONS: Operation[] = ['insert', 'update', 'delete'];
+const POLICIES: Array<Policy['onGap'] | 'auto'> = ['auto', 'reload', 'carryOn', 'stop'];
+const OPERATIONS: RowOperation[] = ['insert', 'update', 'delete'];
+const RESET_HINT = "Other tables go on. Run CDC Admin's Reset to continue with this one.";
+const REPUBLISH_HINT = 'Remove the cause, then unpublish the workflow and publish it again.';
 
 const count = (name: string, max: number, fallback: number): Bounds => ({
 	name,
@@ -30,6 +34,13 @@ const count = (name: string, max: number, fallback: number): Bounds => ({
 const BOUNDS = {
 	pageSize: count('Page Size', 100_000, 1000),
 	pageMegabytes: { name: 'Page Size Limit', min: 0.001, max: 256, fallback: 8 },
+	inFlightMegabytes: {
+		name: 'Max Data in Flight',
+		min: 1,
+		max: 4096,
+		fallback: DEFAULT_IN_FLIGHT_MEGABYTES,
+	},
+	checkInterval: { name: 'Check Interval', min: 0, max: 366 * DAY, fallback: 0 },
 	retention: count('Retention', 3650 * DAY, DEFAULT_RETENTION_SECONDS),
 	cleanupInterval: count('Cleanup Interval', 7 * DAY, 3600),
 	idleExpiry: count('Expire When Idle For', 3650 * DAY, 30 * DAY),
@@ -40,25 +51,35 @@ const BOUNDS = {
 export function readSettings(
 	context: ITriggerFunctions,
 	options: IDataObject,
-	credentialClient?: string,
-): Settings {
-	const runMode = oneOf(RUN_MODES, context.getNodeParameter('runMode', 'changesOnly'), 'Run Mode');
+	{ sapClient, system }: Pick<TriggerSettings, 'sapClient' | 'system'>,
+): TriggerSettings {
+	const runMode = oneOf(
+		[...RUN_MODES],
+		context.getNodeParameter('runMode', 'changesOnly'),
+		'Run Mode',
+	);
 	const number = (name: keyof typeof BOUNDS): number => boundedNumber(options[name], BOUNDS[name]);
 	const fallback = runMode === 'fullEveryRun' ? 3600 : 1;
 	const interval = { name: 'Poll Interval', min: 0.05, max: 24 * DAY, fallback };
+	const typedKey = checkpointKey(options.checkpointKey);
 	return {
+		system,
 		schema: locatorValue(context, 'schema'),
 		tables: readTables(context),
 		runMode,
 		captureSchema: String(options.captureSchema ?? ''),
-		key: checkpointKey(options.checkpointKey) || defaultCheckpointKey(context),
+		subscription: typedKey || defaultCheckpointKey(context),
+		ownsKey: typedKey === '',
 		workflowName: `${context.getWorkflow().name} / ${context.getNode().name}`,
 		pollIntervalMs: boundedNumber(options.pollInterval, interval) * 1000,
 		pageSize: number('pageSize'),
 		pageBytes: number('pageMegabytes') * 2 ** 20,
 		operations: operations(options.operations),
-		sapClient: parseClient(options.sapClient, credentialClient),
-		policy: policy(options.onSchemaChange, runMode),
+		sapClient: parseClient(options.sapClient, sapClient),
+		inFlightBytes: number('inFlightMegabytes') * 2 ** 20,
+		checkIntervalMs: replicateNodes(context).length > 0 ? number('checkInterval') * 1000 : 0,
+		restartHint: runMode === 'fullEveryRun' ? REPUBLISH_HINT : RESET_HINT,
+		onGap: policy(options.onSchemaChange, runMode),
 		retentionSeconds: number('retention'),
 		cleanupIntervalMs: number('cleanupInterval') * 1000,
 		expirySeconds: number('idleExpiry'),
@@ -76,12 +97,12 @@ function checkpointKey(value: unknown): string {
 	throw new InputError(`The Checkpoint Key is longer than ${MAX_KEY_LENGTH} characters`);
 }
 
-function operations(value: unknown): Operation[] {
+function operations(value: unknown): RowOperation[] {
 	const chosen = nameList(value).map((name) => oneOf(OPERATIONS, name, 'Operations'));
 	return OPERATIONS.filter((op) => chosen.length === 0 || chosen.includes(op));
 }
 
-function policy(value: unknown, runMode: RunMode): Policy {
+function policy(value: unknown, runMode: RunMode): Policy['onGap'] {
 	const chosen = oneOf(POLICIES, value ?? 'auto', 'On Schema Change or Gap');
 	if (chosen !== 'auto') return chosen;
 	return runMode === 'changesOnly' ? 'carryOn' : 'reload';
@@ -127,6 +148,7 @@ function tableSettings(name: string, entry: IDataObject = {}): TableSettings {
 		keyColumns: nameList(entry.keyColumns),
 		columns: nameList(entry.columns),
 		changedColumns: nameList(entry.changedColumns),
+		clientColumn: String(entry.clientColumn ?? '').trim(),
 		filter: parseCondition(String(entry.filter ?? '')),
 		partitions,
 		keyRanges,

@@ -1,5 +1,4 @@
 import type {
-	IDataObject,
 	INodeType,
 	INodeTypeDescription,
 	ITriggerFunctions,
@@ -7,20 +6,14 @@ import type {
 } from 'n8n-workflow';
 import { NodeConnectionTypes } from 'n8n-workflow';
 
-import { sample } from '../../core/sources/odp/copy';
-import { Poller, select } from '../../core/sources/odp/poller';
-import { isTemporary } from '../../core/retry';
+import { sample } from '../../core/sources/odp/sample';
 import { toNodeError } from '../shared/failure';
 import { openOdp, sapOdpConnectionTest } from '../shared/odp';
-import { odpCredentials, odpListSearch, odpLoadOptions, odpSource } from '../shared/odpFields';
-import { deliveryOptions } from '../shared/triggerFields';
+import { odpCredentials, odpListSearch, odpLoadOptions } from '../shared/odpFields';
 import { workflowOf } from '../shared/workflow';
+import { activate } from './activate';
 import { fields } from './fields';
-import { checkpointStore, settingsOf, timeoutMsOf } from './settings';
-
-const RETRIES = 4;
-/** n8n activates workflows one after another, so a silent SAP must not hold it up. */
-const ACTIVATION_CHECK = { timeoutMs: 15_000, retries: 0 };
+import { type OdpParameters, parametersOf } from './settings';
 
 export class SapOdpTrigger implements INodeType {
 	description: INodeTypeDescription = {
@@ -46,40 +39,20 @@ export class SapOdpTrigger implements INodeType {
 
 	async trigger(this: ITriggerFunctions): Promise<ITriggerResponse> {
 		try {
-			return await (this.getMode() === 'manual' ? testStep(this) : activate(this));
+			return await (this.getMode() === 'manual' ? testStep : activate)(this, parametersOf(this));
 		} catch (error) {
 			throw toNodeError(this.getNode(), error);
 		}
 	}
 }
 
-function parametersOf(context: ITriggerFunctions) {
-	const source = odpSource((name, options) => context.getNodeParameter(name, '', options));
-	const options = context.getNodeParameter('options', {}) as IDataObject;
-	const settings = settingsOf(context, source, options);
-	return { ...source, options, settings, timeoutMs: timeoutMsOf(options) };
-}
-
-async function testStep(context: ITriggerFunctions): Promise<ITriggerResponse> {
-	const { credentialType, settings, timeoutMs } = parametersOf(context);
-	const client = await openOdp(context, credentialType, { timeoutMs, retries: 0 });
-	const events = await sample(client, await select(client, settings), settings.source);
+async function testStep(
+	context: ITriggerFunctions,
+	{ credentialType, settings, timeoutMs }: OdpParameters,
+): Promise<ITriggerResponse> {
+	const events = await sample(
+		await openOdp(context, credentialType, { timeoutMs, retries: 0 }),
+		settings,
+	);
 	return { manualTriggerFunction: async () => workflowOf(context).handOff(events) };
-}
-
-async function activate(context: ITriggerFunctions): Promise<ITriggerResponse> {
-	const { credentialType, options, settings, timeoutMs } = parametersOf(context);
-	const poller = new Poller(settings, {
-		workflow: workflowOf(context),
-		deliveryOptions: deliveryOptions(options),
-		store: checkpointStore(context, options),
-		connect: (signal) => openOdp(context, credentialType, { timeoutMs, retries: RETRIES, signal }),
-	});
-	// A wrong setting fails the activation. An outage does not: the first poll reports it.
-	const client = await openOdp(context, credentialType, ACTIVATION_CHECK);
-	await select(client, settings).catch((error: unknown) => {
-		if (!isTemporary(error)) throw error;
-	});
-	void poller.run();
-	return { closeFunction: async () => poller.stop() };
 }

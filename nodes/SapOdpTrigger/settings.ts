@@ -1,18 +1,22 @@
 import type { IDataObject, ITriggerFunctions } from 'n8n-workflow';
 
 import { boundedNumber } from '../../core/bounds';
-import { InputError } from '../../core/errors';
-import type { CheckpointStore } from '../../core/sources/odp/checkpoint';
-import type { Settings } from '../../core/sources/odp/poll';
-import type { OdpSource } from '../shared/odpFields';
-import { defaultCheckpointKey } from '../shared/triggerFields';
+import { RUN_MODES } from '../../core/pipeline/decide';
+import { DEFAULT_IN_FLIGHT_MEGABYTES } from '../../core/pipeline/pipeline';
+import { REPUBLISH } from '../../core/sources/odp/halt';
+import type { OdpSettings } from '../../core/sources/odp/settings';
+import { oneOf } from '../shared/captureFields';
+import type { OdpCredentialType } from '../shared/odp';
+import { odpSource } from '../shared/odpFields';
+import { replicateNodes } from '../shared/runOutcome';
+import { defaultCheckpointKey, deliveryOptions } from '../shared/triggerFields';
 
 const POLL_INTERVAL = { name: 'Poll Interval', min: 0.1, max: 604_800, fallback: 900 };
 const PAGE_SIZE = { name: 'Page Size', min: 1, max: 100_000, fallback: 1000, whole: true };
 const CONCURRENCY = { name: 'Concurrent Partitions', min: 1, max: 16, fallback: 4, whole: true };
 const TIMEOUT = { name: 'Timeout', min: 1, max: 3600, fallback: 600 };
-const PREFIX = 'sapOdp:';
-const RUN_MODES = ['changesOnly', 'fullThenChanges', 'fullEveryRun'] as const;
+/** SAP takes a page size in rows alone, so this is only what is expected of one. */
+const PAGE_BYTES = 2 * 2 ** 20;
 
 /** A list from the editor, or from an expression that gives text. */
 function listOf(value: unknown, separator: string): string[] {
@@ -25,18 +29,25 @@ const filterOf = (typed: unknown): string =>
 		.trim()
 		.replace(/^\$filter=/, '');
 
-export function settingsOf(
-	context: ITriggerFunctions,
-	{ service, entitySet }: OdpSource,
-	options: IDataObject,
-): Settings {
-	const runMode = RUN_MODES.find((mode) => mode === context.getNodeParameter('runMode'));
-	if (!runMode) throw new InputError(`Run Mode must be one of ${RUN_MODES.join(', ')}`);
-	return {
+export interface OdpParameters {
+	credentialType: OdpCredentialType;
+	settings: OdpSettings;
+	checkpointKey: string;
+	timeoutMs: number;
+}
+
+export function parametersOf(context: ITriggerFunctions): OdpParameters {
+	const { credentialType, service, entitySet } = odpSource((name, options) =>
+		context.getNodeParameter(name, '', options),
+	);
+	const options = context.getNodeParameter('options', {}) as IDataObject;
+	const runMode = oneOf([...RUN_MODES], context.getNodeParameter('runMode'), 'Run Mode');
+	const startOver = runMode === 'changesOnly' ? 'carryOn' : 'reload';
+	const settings: OdpSettings = {
 		service,
 		entitySet,
 		// Not the Checkpoint Key: after a reset, Replicate must see the same source start a new copy.
-		source: defaultCheckpointKey(context),
+		subscription: defaultCheckpointKey(context),
 		runMode,
 		keyColumns: listOf(context.getNodeParameter('keyColumns', []), ','),
 		columns: listOf(options.columns, ','),
@@ -45,38 +56,22 @@ export function settingsOf(
 		values: { numbersAsText: options.numbersAsText === true },
 		pollIntervalMs: boundedNumber(options.pollInterval, POLL_INTERVAL) * 1000,
 		pageSize: boundedNumber(options.pageSize, PAGE_SIZE),
-		onSubscriptionLost: options.onSubscriptionLost === 'stop' ? 'stop' : 'reload',
+		onGap: options.onSubscriptionLost === 'stop' ? 'stop' : startOver,
 		partitions: listOf(options.partitions, '\n').map(filterOf),
 		readRemainder: options.readRemainder !== false,
-		concurrency: boundedNumber(options.concurrency, CONCURRENCY),
+		copyConcurrency: boundedNumber(options.concurrency, CONCURRENCY),
+		delivery: deliveryOptions(options),
+		pageBytes: PAGE_BYTES,
+		inFlightBytes: DEFAULT_IN_FLIGHT_MEGABYTES * 2 ** 20,
+		checkIntervalMs: 0,
+		replicates: replicateNodes(context).length > 0,
+		restartHint: `To start over with an initial load, set another Checkpoint Key. ${REPUBLISH}`,
 	};
-}
-
-export const timeoutMsOf = (options: IDataObject): number =>
-	boundedNumber(options.timeout, TIMEOUT) * 1000;
-
-export function checkpointStore(context: ITriggerFunctions, options: IDataObject): CheckpointStore {
-	// A node's own static data goes by its name, and would be lost when the node is renamed.
-	const data = context.getWorkflowStaticData('global');
-	const key = String(options.checkpointKey ?? '').trim() || defaultCheckpointKey(context);
-	const name = PREFIX + key;
-	const node = context.getNode().id;
-	function clear(): void {
-		for (const [other, value] of Object.entries(data)) {
-			// Assigned, since n8n does not notice a deletion and would not store it.
-			if (other.startsWith(PREFIX) && (value as IDataObject)?.node === node)
-				data[other] = undefined;
-		}
-	}
+	const checkpointKey = String(options.checkpointKey ?? '').trim() || settings.subscription;
 	return {
-		get: () => data[name],
-		set(value) {
-			// Going back to an earlier key must start over too: its generation has been overtaken.
-			clear();
-			data[name] = { ...value, node };
-		},
-		clear,
-		// n8n stores static data only on emit. With no items, no later node runs.
-		flush: () => context.emit([[]]),
+		credentialType,
+		settings,
+		checkpointKey,
+		timeoutMs: boundedNumber(options.timeout, TIMEOUT) * 1000,
 	};
 }

@@ -1,7 +1,7 @@
 import type { IDataObject, INodeProperties, ITriggerFunctions } from 'n8n-workflow';
 
 import { boundedNumber } from '../../core/bounds';
-import type { DeliveryOptions } from '../../core/pipeline/feed';
+import type { DeliveryOptions } from '../../core/pipeline/delivery';
 
 export const runModeField: INodeProperties = {
 	displayName: 'Run Mode',

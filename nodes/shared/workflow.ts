@@ -1,9 +1,10 @@
 import type { INodeExecutionData, IRun, ITriggerFunctions } from 'n8n-workflow';
 
 import type { ChangeEvent } from '../../core/pipeline/event';
-import type { RunResult, Workflow } from '../../core/pipeline/feed';
+import type { Workflow } from '../../core/pipeline/workflow';
 import { messageOf } from '../../core/errors';
 import { toNodeError } from './failure';
+import { replicateNodes, RunOutcomes } from './runOutcome';
 
 /** Copies, because a node may edit its input in place and a failed page must be retried unchanged. */
 function toItems(events: ChangeEvent[]): INodeExecutionData[][] {
@@ -19,24 +20,25 @@ function toItems(events: ChangeEvent[]): INodeExecutionData[][] {
 	return [items];
 }
 
-/** Only an explicit success counts: n8n also resolves with nothing, or with a cancelled run. */
-function resultOf(run: IRun | undefined): RunResult {
-	if (run?.status === 'success' || run?.status === 'waiting') return { status: run.status };
-	const reason = run?.data?.resultData?.error?.message;
-	return { status: 'failed', reason: reason ?? `its status was ${run?.status ?? 'not reported'}` };
-}
+/** n8n is starting, or taking over from another main process, and nobody watches the activation. */
+export const isUnattended = (context: ITriggerFunctions): boolean =>
+	['init', 'leadershipChange'].includes(context.getActivationMode());
 
 export function workflowOf(context: ITriggerFunctions): Workflow {
 	const node = context.getNode();
 	const { id: workflowId, name: workflowName } = context.getWorkflow();
+	const outcomes = new RunOutcomes(replicateNodes(context));
 	return {
 		async run(events) {
 			const done = context.helpers.createDeferredPromise<IRun>();
 			context.emit(toItems(events), undefined, done);
-			return await done.promise.then(resultOf, (error: unknown) => ({
-				status: 'failed',
-				reason: messageOf(error),
-			}));
+			return await done.promise.then(
+				(run) => outcomes.of(run, events),
+				(error: unknown) => ({
+					status: 'failed',
+					reason: messageOf(error),
+				}),
+			);
 		},
 		handOff: (events) => context.emit(toItems(events)),
 		reportFailure(error, events) {

@@ -4,7 +4,7 @@ import { Converter } from '../../dictionary/converter';
 import type { ResultColumn, Session, SqlRow } from '../../driver/session';
 import { InputError } from '../../errors';
 import type { TableSchema } from '../../pipeline/schema';
-import { readPage, type PageLimits } from '../../sources/log/pageReader';
+import { readPage, type PageLimits } from '../../sources/table/pages';
 import { fromSql } from '../../sources/table/from';
 import { parseCondition, whereAll } from '../../sql/condition';
 import { quote } from '../../sql/identifier';

@@ -1,26 +1,27 @@
+import { fullName } from '../../catalog/table';
+import { Failure } from '../../errors';
+import { failedWork, isOutage } from '../../pipeline/health';
+import { delayAfter, pause } from '../../retry';
 import { Contended } from './capture/failures';
 import { pruneLeases } from './capture/lease';
-import { fullName } from '../../catalog/table';
-import { type Capture } from './capture/model';
+import type { Capture } from './capture/model';
 import { purge } from './capture/purge';
 import { type Operator, reconcile } from './capture/reconcile';
 import { readCaptures } from './capture/store';
-import { Failure } from '../../errors';
-import { delayAfter, pause } from '../../retry';
-import { failedWork, isOutage } from './health';
-import { deservesReport, maintain } from './maintenance';
+import { isQuiet, maintain } from './maintenance';
 import { type Release, release } from './release';
 import type { Runtime } from './runtime';
-import { isLive, readSubscriptions, type Subscription } from './store';
-
-const ACTIVITY = 'cleanup';
+import { liveSubscriptions, type Subscription } from './subscriptions';
 
 const hasExpired = ({ running, idleSeconds, expirySeconds }: Subscription): boolean =>
 	!running && idleSeconds >= expirySeconds;
 
 /** Looks after every capture in the schema, since a paused or deleted workflow cannot. */
 export class Cleanup {
-	/** Once only: a standby reader of the same key may since have been given more tables. */
+	/**
+	 * Tables that were taken off the node are let go by the first sweep alone. Later, a table that
+	 * this node lacks may belong to a newer version of the workflow, which is standing by.
+	 */
 	private mustLetGo = true;
 
 	constructor(
@@ -29,21 +30,18 @@ export class Cleanup {
 	) {}
 
 	async run(signal: AbortSignal): Promise<void> {
-		const { health, settings } = this.runtime;
-		for (let failures = 0; !signal.aborted;) {
-			try {
-				await this.sweep(signal);
-				health.succeeded(ACTIVITY);
-				failures = 0;
-			} catch (error) {
-				if (deservesReport(error, ++failures) && !signal.aborted) health.failed(ACTIVITY, error);
-			}
-			const maxDelayMs = settings.cleanupIntervalMs;
-			await pause(
-				failures ? delayAfter(failures, { delayMs: 1000, maxDelayMs }) : maxDelayMs,
-				signal,
-			);
-		}
+		const maxDelayMs = this.runtime.settings.cleanupIntervalMs;
+		const work = async (succeeded: () => void): Promise<void> => {
+			await this.sweep(signal);
+			succeeded();
+			await pause(maxDelayMs, signal);
+		};
+		const waitAfter = async (_error: unknown, failures: number): Promise<void> =>
+			await pause(delayAfter(failures, { delayMs: 1000, maxDelayMs }), signal);
+		await this.runtime.health.keepUp(
+			{ trouble: 'The cleanup failed', work, isQuiet, waitAfter },
+			signal,
+		);
 	}
 
 	private async sweep(signal: AbortSignal): Promise<void> {
@@ -54,10 +52,7 @@ export class Cleanup {
 				(error: unknown) => {
 					if (isOutage(error)) throw error;
 					if (error instanceof Contended) failures.push(error);
-					else
-						failures.unshift(
-							failedWork(`The cleanup for ${fullName(capture.tableName)} failed`, error),
-						);
+					else failures.unshift(failedWork(fullName(capture.tableName), error));
 				},
 			);
 		}
@@ -69,8 +64,7 @@ export class Cleanup {
 	private async tend(operator: Operator, capture: Capture): Promise<void> {
 		// First and in every state: a log also grows while its removal or repair waits for a DBA.
 		await purge(operator, capture.id, { keep: 'retention' });
-		const subscriptions = await readSubscriptions(operator, { captureId: capture.id });
-		for (const subscription of subscriptions.filter(isLive)) {
+		for (const subscription of await liveSubscriptions(operator, { captureId: capture.id })) {
 			const ending = this.endingOf(subscription);
 			if (ending) await this.end(operator, capture, ending);
 		}
@@ -81,7 +75,7 @@ export class Cleanup {
 
 	private endingOf(subscription: Subscription): Release | undefined {
 		const { key, captureId, expirySeconds } = subscription;
-		if (key === this.runtime.settings.key) {
+		if (key === this.runtime.settings.subscription) {
 			return this.mustLetGo && !this.followed.includes(captureId) ? { key } : undefined;
 		}
 		const reason = `its subscription expired after ${expirySeconds} idle seconds`;

@@ -1,7 +1,7 @@
+import { isOutage } from '../../pipeline/health';
+import { isTemporary } from '../../retry';
 import { Contended } from './capture/failures';
 import type { Operator } from './capture/reconcile';
-import { isTemporary } from '../../retry';
-import { isOutage } from './health';
 import type { Runtime } from './runtime';
 
 const QUIET_ATTEMPTS = 5;
@@ -10,9 +10,9 @@ const QUIET_ATTEMPTS = 5;
  * A lock is worth a report only when it lasts. The poll reports outages, and whoever holds a
  * capture's lease reports their own trouble.
  */
-export function deservesReport(error: unknown, failures: number): boolean {
-	if (isOutage(error) || error instanceof Contended) return false;
-	return !isTemporary(error) || failures >= QUIET_ATTEMPTS;
+export function isQuiet(error: unknown, failures: number): boolean {
+	if (isOutage(error) || error instanceof Contended) return true;
+	return isTemporary(error) && failures < QUIET_ATTEMPTS;
 }
 
 /** Runs background work on captures. Repairs and cleanup hold leases apart, to keep each other out. */

@@ -4,11 +4,10 @@ import { ddlScript } from './capture/script';
 import { sqlOf, survey } from './capture/survey';
 import {
 	deleteSubscription,
-	isLive,
-	readSubscriptions,
+	liveSubscriptions,
 	type Subscription,
 	updateSubscription,
-} from './store';
+} from './subscriptions';
 
 export interface Release {
 	key: string;
@@ -31,7 +30,7 @@ export async function release(
 	{ key, reason, when = () => true }: Release,
 ): Promise<Released | undefined> {
 	return await exclusively(operator, tableName, async (converge) => {
-		const live = (await readSubscriptions(operator, { captureId: id })).filter(isLive);
+		const live = await liveSubscriptions(operator, { captureId: id });
 		const own = live.find((subscription) => subscription.key === key);
 		if (!own || !when(own)) return undefined;
 		const isLast = live.length === 1;
@@ -41,7 +40,7 @@ export async function release(
 			if (captureRemoved) await converge({ action: 'remove' });
 		} finally {
 			if (reason === undefined) await deleteSubscription(operator, own);
-			else await updateSubscription(operator, own, { phase: 'released', reason, copy: null });
+			else await updateSubscription(operator, own, { releasedFor: reason });
 		}
 		if (captureRemoved || !isLast) return { captureRemoved };
 		const removal = await survey(operator, tableName, { action: 'remove' });

@@ -1,54 +1,48 @@
 import { fullName } from '../../catalog/table';
-import { reconcile } from './capture/reconcile';
 import { Failure } from '../../errors';
+import { isOutage } from '../../pipeline/health';
 import { delayAfter, isTemporary } from '../../retry';
-import { failedWork, isOutage } from './health';
-import { deservesReport, maintain } from './maintenance';
+import { leftOutNotice } from '../table/source';
+import { reconcile } from './capture/reconcile';
+import { isQuiet, maintain } from './maintenance';
 import type { Runtime } from './runtime';
-import type { Watched } from './watched';
+import type { Sighting, Watch } from './watch';
 
 const LOCKED_BACKOFF = { delayMs: 500, maxDelayMs: 15_000 };
 const FAILED_BACKOFF = { delayMs: 5000, maxDelayMs: 60_000 };
 
-/** Holds one table against its stored baseline whenever its fingerprint changes, and mends it. */
+/** Holds one table against its stored baseline whenever its catalog hash changes, and mends it. */
 export class Repairer {
-	private readonly activity: string;
 	private leftOut?: string;
 	private suspended = false;
 
 	constructor(
 		private readonly runtime: Runtime,
-		private readonly watched: Watched,
-	) {
-		this.activity = `repair ${watched.id}`;
-	}
+		private readonly watch: Watch,
+	) {}
 
 	async run(signal: AbortSignal): Promise<void> {
-		const { health } = this.runtime;
-		let [tried, failures, retryAt] = [undefined as string | undefined, 0, Infinity];
-		for (; !signal.aborted; await this.watched.nextPoll(signal)) {
-			const { capture, fingerprint } = this.watched;
-			if (!capture || (fingerprint === tried && Date.now() < retryAt)) continue;
-			tried = fingerprint;
-			try {
-				await this.repair();
-				health.succeeded(this.activity);
-				[failures, retryAt] = [0, Infinity];
-			} catch (error) {
-				const passes = isTemporary(error) || isOutage(error);
-				retryAt = Date.now() + delayAfter(++failures, passes ? LOCKED_BACKOFF : FAILED_BACKOFF);
-				if (signal.aborted || !deservesReport(error, failures)) continue;
-				const work = `The capture of ${fullName(this.watched.tableName)} could not be repaired`;
-				health.failed(this.activity, failedWork(work, error));
-			}
-		}
+		const { watch } = this;
+		let tried: string | undefined;
+		const hasChanged = ({ catalogHash }: Sighting): boolean => catalogHash !== tried;
+		const work = async (succeeded: () => void): Promise<void> => {
+			tried = watch.sighting.catalogHash;
+			if (tried !== undefined) await this.repair().then(succeeded);
+			await watch.until(hasChanged, signal);
+		};
+		const waitAfter = async (error: unknown, failures: number): Promise<void> => {
+			const backoff = isTemporary(error) || isOutage(error) ? LOCKED_BACKOFF : FAILED_BACKOFF;
+			await watch.until(hasChanged, signal, delayAfter(failures, backoff));
+		};
+		const trouble = `The capture of ${fullName(watch.tableName)} could not be repaired`;
+		await this.runtime.health.keepUp({ trouble, work, isQuiet, waitAfter }, signal);
 	}
 
 	private async repair(): Promise<void> {
 		const { stored, table } = await maintain(
 			this.runtime,
 			'repair',
-			async (operator) => await reconcile(operator, this.watched.tableName, { action: 'keep' }),
+			async (operator) => await reconcile(operator, this.watch.tableName, { action: 'keep' }),
 		);
 		if (!stored) return;
 		this.notice(stored.definition.leftOut.join(', '), stored.state === 'suspended');
@@ -60,7 +54,7 @@ export class Repairer {
 
 	private notice(leftOut: string, suspended: boolean): void {
 		const { workflow } = this.runtime;
-		const name = fullName(this.watched.tableName);
+		const name = fullName(this.watch.tableName);
 		if (leftOut !== (this.leftOut ?? '')) workflow.log('warn', leftOutNotice(name, leftOut));
 		if (suspended !== this.suspended) {
 			workflow.log('warn', `The capture of ${name} is ${suspended ? 'suspended' : 'resumed'}`);
@@ -68,6 +62,3 @@ export class Repairer {
 		[this.leftOut, this.suspended] = [leftOut, suspended];
 	}
 }
-
-export const leftOutNotice = (table: string, columns: string): string =>
-	`Columns of ${table} that are left out because triggers cannot read their type: ${columns || 'none'}`;

@@ -1,14 +1,14 @@
 import { fullName } from '../../catalog/table';
-import { type Capture, type CaptureSession } from './capture/model';
-import { readLogBounds } from './capture/store';
 import { InputError } from '../../errors';
+import { readLogBounds } from './bounds';
+import type { Capture, CaptureSession } from './capture/model';
 import {
-	freshStart,
-	isLive,
-	readSubscriptions,
+	beginning,
+	headOf,
+	liveSubscriptions,
 	type Subscription,
 	updateSubscription,
-} from './store';
+} from './subscriptions';
 
 export type ResetTarget = 'now' | 'replay' | 'reload';
 
@@ -18,7 +18,7 @@ export async function chooseSubscription(
 	capture: Capture,
 	key: string,
 ): Promise<Subscription> {
-	const live = (await readSubscriptions(db, { captureId: capture.id })).filter(isLive);
+	const live = await liveSubscriptions(db, { captureId: capture.id });
 	const chosen = key === '' ? live : live.filter((subscription) => subscription.key === key);
 	if (chosen.length === 1) return chosen[0];
 	const name = fullName(capture.tableName);
@@ -43,10 +43,10 @@ export async function reset(
 			'Status shows what it lacks. Install finishes an installation or a repair.',
 		);
 	}
-	const options = { copy: target === 'reload', after: subscription.generation };
-	const start = await freshStart(db, capture, options);
-	if (target === 'replay') {
-		start.batch = ((await readLogBounds(db, capture.id))?.purgedThrough ?? 0) + 1;
-	}
-	await updateSubscription(db, subscription, { ...start, fingerprint: null, overruns: 0 });
+	const cursor = await headOf(db, capture);
+	if (target === 'replay')
+		cursor.batch = ((await readLogBounds(db, capture.id))?.purgedThrough ?? 0) + 1;
+	await updateSubscription(db, subscription, {
+		checkpoint: beginning(cursor, target === 'reload', subscription),
+	});
 }

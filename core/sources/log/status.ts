@@ -1,39 +1,46 @@
-import { type Capture, pendingIncident, shapeOf, type CaptureSession } from './capture/model';
-import { logName, logTable, sequenceName } from './capture/names';
-import { ddlScript } from './capture/script';
-import { readLogBounds } from './capture/store';
-import { sqlOf, type Survey, survey } from './capture/survey';
 import type { JsonRow } from '../../values/json';
 import { valueReader } from '../../values/read';
-import { copiedRows } from './partitions';
-import { isLive, readSubscriptions, type Subscription } from './store';
+import { readLogBounds } from './bounds';
+import { jobStatus } from './capture/job';
+import {
+	type Capture,
+	type CaptureSession,
+	loggedColumns,
+	pendingIncident,
+	shapeOf,
+} from './capture/model';
+import { logName, logTable, sequenceName } from './capture/names';
+import { ddlScript } from './capture/script';
+import { sqlOf, type Survey, survey } from './capture/survey';
+import { type Standing, subscriberStatus, tableHealth } from './subscriberStatus';
+import { liveSubscriptions, type Subscription } from './subscriptions';
 
-/** A subscription that nothing has read for this long, or for its retention, counts as abandoned. */
-const ABANDONED_SECONDS = 24 * 3600;
-const STATES = {
-	copyStart: 'copying',
-	snapshot: 'copying',
-	copyEnd: 'copying',
-	changes: 'streaming',
-	stopped: 'stopped',
-	released: 'released',
-};
+export const DEFAULT_MAX_LAG_SECONDS = 300;
 const readTime = valueReader({ name: 'TIMESTAMP' });
 
 /** A capture and its subscribers, as docs/cdc-admin.md describes them. It only reads. */
-export async function statusOf(db: CaptureSession, capture: Capture): Promise<JsonRow> {
+export async function statusOf(
+	db: CaptureSession,
+	capture: Capture,
+	maxLagSeconds = DEFAULT_MAX_LAG_SECONDS,
+): Promise<JsonRow> {
 	const { id, state, definition } = capture;
 	const found = await survey(db, capture.tableName, { action: 'keep' });
 	const { actual } = found;
 	const hasLog = actual.logColumns.length > 0;
 	const purgedThrough = (await readLogBounds(db, id))?.purgedThrough ?? 0;
-	const subscribers: JsonRow[] = [];
-	for (const one of (await readSubscriptions(db, { captureId: id })).filter(isLive)) {
-		const gap = capture.gaps > one.gaps || purgedThrough >= one.batch;
-		subscribers.push({ ...subscriber(one), gap, ...(hasLog && (await lag(db, one))) });
+	const subscribers = [];
+	for (const one of await liveSubscriptions(db, { captureId: id })) {
+		const { gaps, batch } = one.checkpoint.cursor;
+		const gap = capture.gaps > gaps || purgedThrough >= batch;
+		subscribers.push(
+			subscriberStatus(one, { gap, ...(hasLog && (await lag(db, one))) }, maxLagSeconds),
+		);
 	}
 	const problems = problemsOf(capture, found);
+	const trouble = problems.at(0) ?? (state === 'active' ? undefined : `it is ${state}`);
 	return {
+		...tableHealth(trouble && `The capture does not work: ${trouble}`, subscribers),
 		state,
 		valid: state === 'active' && problems.length === 0,
 		problems,
@@ -43,11 +50,12 @@ export async function statusOf(db: CaptureSession, capture: Capture): Promise<Js
 			sequence: actual.hasSequence ? sequenceName(id) : null,
 			triggers: actual.triggers.map(({ name, valid, enabled }) => ({ name, valid, enabled })),
 		},
-		columns: shapeOf(capture).columns.map(({ name }) => name),
+		columns: loggedColumns(shapeOf(capture)).map(({ name }) => name),
 		excludedColumns: definition.excluded,
 		leftOutColumns: definition.leftOut,
 		sequenceCache: definition.sequenceCache,
 		log: hasLog ? await logSize(db, id) : null,
+		job: await jobStatus(db),
 		subscribers,
 	};
 }
@@ -78,32 +86,12 @@ async function logSize({ session, schema }: CaptureSession, id: string): Promise
 	};
 }
 
-function subscriber(subscription: Subscription): JsonRow {
-	const { running, idleSeconds, retentionSeconds, expirySeconds, copy } = subscription;
-	return {
-		checkpointKey: subscription.key,
-		workflow: subscription.workflowName,
-		state: STATES[subscription.phase],
-		reason: subscription.reason,
-		running,
-		idleSeconds: running ? 0 : idleSeconds,
-		abandoned: !running && idleSeconds >= Math.min(ABANDONED_SECONDS, retentionSeconds),
-		expiresInSeconds: running ? null : Math.max(expirySeconds - idleSeconds, 0),
-		retentionSeconds,
-		copy: copy && {
-			rows: copiedRows(copy),
-			totalRows: copy.total,
-			partitions: copy.partitions.length,
-			partitionsDone: copy.partitions.filter(({ done }) => done).length,
-		},
-	};
-}
-
 async function lag(
 	{ session, schema }: CaptureSession,
 	subscription: Subscription,
-): Promise<JsonRow> {
-	const { captureId, batch, seq } = subscription;
+): Promise<Omit<Standing, 'gap'>> {
+	const { captureId, checkpoint } = subscription;
+	const { batch, seq } = checkpoint.cursor;
 	const { rows } = await session.query(
 		`SELECT COUNT(*), SECONDS_BETWEEN(MIN("FIRED_AT"), CURRENT_UTCTIMESTAMP) FROM ${logTable(schema, captureId)}
 		WHERE "BATCH" = 0 OR "BATCH" > ? OR ("BATCH" = ? AND "SEQ" > ?)`,

@@ -1,71 +1,104 @@
-import { setMaxListeners } from 'node:events';
-
+import { Failure } from '../../errors';
+import { run } from '../../pipeline/run';
+import type { Slot } from '../../pipeline/slotStore';
+import type { Prepared } from '../../pipeline/start';
+import type { Reading } from '../table/reader';
+import { Activation, type FollowedTable } from './activation';
+import { Lease, LEASE_SECONDS } from './capture/lease';
 import { openCaptureSchema } from './capture/tables';
-import type { Workflow } from '../../pipeline/feed';
-import type { Database } from '../../driver/session';
-import { pause } from '../../retry';
-import { Connections } from './connections';
-import { Coordinator } from './coordinator';
-import { Enrolment } from './enrolment';
-import { RepeatedCopy } from './repeatedCopy';
-import { type Context, createContext, createRuntime, maintenanceLane } from './runtime';
-import type { Settings } from './settings';
+import { Cleanup } from './cleanup';
+import { Poller } from './poller';
+import { Repairer } from './repairer';
+import { createRuntime, maintenanceLane, type Runtime } from './runtime';
+import { LogSource } from './source';
+import { LogStore } from './store';
+import { holdLease } from './tenure';
+import { Watch } from './watch';
+import { Witness } from './witness';
 
-/** How long a deactivation waits for a checkpoint write, and then for the release of the lease. */
-const GRACE_MS = 3000;
+/** By then the lease of a reader that crashed has run out. */
+const RIVAL_AFTER_MS = (LEASE_SECONDS + 10) * 1000;
 
-interface Engine {
-	run(signal: AbortSignal): Promise<unknown>;
-	resign?(): Promise<void>;
-}
-
-/** Resolves once every change from now on will be delivered, with the function that stops it. */
-export async function startTrigger(
-	database: Database,
-	settings: Settings,
-	workflow: Workflow,
-): Promise<() => Promise<void>> {
-	const connections = new Connections(database);
-	const context = createContext(connections, settings, workflow);
-	const prepare = settings.runMode === 'fullEveryRun' ? prepareCopies : prepareCapture;
-	const engine = await prepare(context).catch(async (error: unknown) => {
-		await connections.close();
-		throw error;
-	});
-	const stop = new AbortController();
-	setMaxListeners(0, stop.signal);
-	const running = engine.run(stop.signal).catch((error: unknown) => workflow.reportFailure(error));
-	return async () => {
-		stop.abort();
-		await briefly(running);
-		await briefly(engine.resign?.());
-		await connections.close();
-	};
-}
-
-async function briefly(work?: Promise<unknown>): Promise<void> {
-	const over = new AbortController();
-	await Promise.race([work?.catch(() => undefined), pause(GRACE_MS, over.signal)]);
-	over.abort();
-}
-
-async function prepareCopies(context: Context): Promise<Engine> {
-	const copies = context.settings.tables.map((table) => new RepeatedCopy(context, table));
-	for (const copy of copies)
-		await context.copiers.use(async (session) => await copy.check(session));
-	return {
-		run: async (signal) => await Promise.all(copies.map(async (copy) => await copy.run(signal))),
-	};
-}
-
-async function prepareCapture(context: Context): Promise<Engine> {
-	const { settings, workflow, connections } = context;
+/** Installs and subscribes what is new, and gives what follows the tables' logs. */
+export async function prepareLogs(
+	reading: Reading,
+	slotFor?: (name: string) => Slot,
+): Promise<Prepared> {
+	const { settings, workflow, connections } = reading;
 	const maintenance = maintenanceLane(connections);
 	return await maintenance.use(async (session) => {
 		const db = await openCaptureSchema(session, settings.captureSchema);
-		const runtime = createRuntime(context, db.schema, maintenance);
-		const { holder } = runtime;
-		const operator = { ...db, holder, runsDdl: settings.createTriggers, waits: true };
-		return new Coordinator(runtime, await new Enrolment(operator, settings, workflow).run());
+		const runtime = createRuntime(reading, db.schema, maintenance);
+		const operator = {
+			...db,
+			holder: runtime.holder,
+			runsDdl: settings.createTriggers,
+			waits: true,
+		};
+		const tables = await new Activation(operator, settings, workflow).run();
+		return async (signal) => await follow(runtime, tables, slotFor, signal);
 	});
+}
+
+async function follow(
+	runtime: Runtime,
+	followed: FollowedTable[],
+	slotFor: ((name: string) => Slot) | undefined,
+	signal: AbortSignal,
+): Promise<void> {
+	const { settings, housekeeping, connections, health } = runtime;
+	const lease = new Lease('reader', settings.subscription, runtime.holder);
+	const tables = followed.map(({ tableName, table }) => {
+		const watch = new Watch(tableName);
+		return { table, watch, witness: new Witness(slotFor?.(watch.id)) };
+	});
+	const watches = tables.map(({ watch }) => watch);
+	// Each part has its own loop, so a hung run delays neither a repair nor a heartbeat.
+	const serve = async (term: AbortSignal): Promise<unknown> =>
+		await Promise.all([
+			new Poller(runtime, watches).run(term),
+			new Cleanup(
+				runtime,
+				watches.map(({ id }) => id),
+			).run(term),
+			...tables.flatMap(({ table, watch, witness }) => [
+				run(
+					runtime,
+					new LogSource(runtime, table, watch, witness),
+					new LogStore(runtime, watch, witness),
+					term,
+				),
+				new Repairer(runtime, watch).run(term),
+			]),
+		]);
+	const tenure = {
+		acquire: async () => await housekeeping.use(async (db) => await lease.acquire(db)),
+		renew: async () => await housekeeping.use(async (db) => await lease.renew(db)),
+		serve,
+		standingBy: standbyReporter(runtime),
+		interrupt: () => void connections.interrupt(),
+	};
+	await holdLease(tenure, health, signal);
+	// Lets a successor start at once. If this fails, the lease runs out by itself.
+	await housekeeping.use(async (db) => await lease.release(db)).catch(() => undefined);
+}
+
+/** Sharing a typed key is a way to have a standby. Nobody shares the default key on purpose. */
+export function standbyReporter({
+	settings,
+	workflow,
+}: Pick<Runtime, 'settings' | 'workflow'>): (ms: number) => void {
+	const news = `Another reader uses the checkpoint key "${settings.subscription}"`;
+	let isReported = false;
+	return (ms) => {
+		if (ms === 0) {
+			isReported = false;
+			workflow.log('info', `${news}. Standing by.`);
+		}
+		if (!settings.ownsKey || ms < RIVAL_AFTER_MS || isReported) return;
+		isReported = true;
+		const hint =
+			'That is most likely an n8n that was restored from a backup of this one. Unpublish the workflow there, or give it a Checkpoint Key of its own.';
+		workflow.reportFailure(new Failure(`${news}, and is taking this workflow's changes`, { hint }));
+	};
 }

@@ -1,56 +1,37 @@
-import { InputError } from '../../errors';
+import type { Checkpoint } from '../../pipeline/store';
 
-const VERSION = 1;
-
-export interface Checkpoint {
-	generation: number;
-	/** Of the selection that was subscribed. */
-	fingerprint: string;
-	/** Whether the initial load was delivered, or discarded. */
-	copied: boolean;
+export interface OdpCursor {
 	/** Where the next delta starts. Null until the initial load is through. */
 	token: string | null;
 	/** Numbers the last attempt to read a delta. */
 	reading: number;
 }
 
-export interface CheckpointStore {
-	get(): unknown;
-	/** Keeps the value in memory. It is stored when the next run starts. */
-	set(value: object): void;
-	/** Drops every checkpoint of this trigger, under whichever key. */
-	clear(): void;
-	/** Stores it now. */
-	flush(): void;
+/** An initial load has one part, with no filter of its own. */
+export interface OdpPart {
+	filter: string;
 }
 
-/** Rises even when the last value was lost, or the clock was set back. */
-export const risingFrom = (last = 0): number => Math.max(last + 1, Date.now());
+export type OdpCheckpoint = Checkpoint<OdpCursor, OdpPart>;
 
-export function readCheckpoint(store: CheckpointStore): Checkpoint | undefined {
-	const stored = store.get();
-	if (stored === undefined || stored === null) return undefined;
-	const { version, generation, fingerprint, copied, token, reading } = stored as Checkpoint & {
-		version: number;
+/** The digest of a selection whose initial load was delivered, and not discarded. */
+export const withCopy = (digest: string): string => `${digest}+copy`;
+
+export function fromFormat1(stored: object): OdpCheckpoint {
+	const { generation, fingerprint, copied, token, reading } = stored as OdpCursor & {
+		generation: number;
+		fingerprint: string;
+		copied: boolean;
 	};
-	if (version > VERSION) {
-		throw new InputError(
-			`The checkpoint has format ${version}, and this version of the package reads format ${VERSION}`,
-			'Update the package, or set another Checkpoint Key to start over.',
-		);
-	}
-	const whole =
-		version === VERSION &&
-		[generation, reading].every(Number.isSafeInteger) &&
-		typeof fingerprint === 'string' &&
-		(token === null || typeof token === 'string');
-	if (whole) return { generation, fingerprint, copied, token, reading };
-	throw new InputError(
-		"The checkpoint in the workflow's static data is damaged",
-		'Set another Checkpoint Key to start over.',
-	);
-}
-
-export function writeCheckpoint(store: CheckpointStore, checkpoint: Checkpoint): void {
-	store.set({ version: VERSION, ...checkpoint });
+	return {
+		generation,
+		phase: copied && token === null ? 'snapshot' : 'changes',
+		reason: null,
+		cursor: { token, reading },
+		selection: copied ? withCopy(fingerprint) : fingerprint,
+		setbacks: 0,
+		copy: null,
+		delivered: {},
+		health: {},
+	};
 }

@@ -1,10 +1,11 @@
-import type { ChangeEvent } from '../../pipeline/event';
+import { createHash } from 'node:crypto';
+
 import { Failure } from '../../errors';
+import { counters } from '../../pipeline/position';
+import type { Change } from '../../pipeline/source';
 import { option } from './address';
-import type { Events } from './events';
-import { Extraction } from './extraction';
-import { ImagePairing } from './images';
-import type { Poll } from './poll';
+import { Extraction, type Poll, tableOfSelection } from './extraction';
+import { ImagePairing, type PairedImages } from './images';
 import { Refusal } from './refusal';
 import { EXPIRED, Subscription, type DeltaLink } from './subscription';
 
@@ -38,21 +39,41 @@ export async function nextToken(
 	});
 }
 
-export async function* changeBatches(
+/** One attempt to read a delta. */
+export interface DeltaReading {
+	generation: number;
+	token: string;
+	/** Rises with each attempt. */
+	reading: number;
+}
+
+/**
+ * A delta that is read again may hold more rows, or other ones at the same places. So positions
+ * come from the reading, which rises, and Replicate applies the repeat whole. Ids come from the
+ * token, the place and the content, so that only the very same change has the same one.
+ */
+export async function* changesIn(
 	poll: Poll,
-	extraction: Extraction,
-	make: ReturnType<Events['changeMaker']>,
-): AsyncGenerator<ChangeEvent[]> {
+	delta: Extraction,
+	{ generation, token, reading }: DeltaReading,
+): AsyncGenerator<Change[]> {
 	const { selection, settings } = poll;
+	const table = tableOfSelection(selection);
+	let count = 0;
+	const numbered = (images: PairedImages): Change => {
+		const hash = createHash('sha256').update(JSON.stringify(images)).digest('hex').slice(0, 16);
+		const id = `${table.schema}/${table.name}/${generation}/${token}.${++count}.${hash}`;
+		return { ...images, table, id, place: counters(reading, count) };
+	};
 	const pairing = new ImagePairing(selection);
-	for await (const entries of extraction.batches()) {
-		yield make(entries.flatMap((entry) => pairing.add(entry)));
+	for await (const entries of delta.batches()) {
+		yield entries.flatMap((entry) => pairing.add(entry)).map(numbered);
 	}
 	const rest = pairing.finish();
-	while (rest.length > 0) yield make(rest.splice(0, settings.pageSize));
+	while (rest.length > 0) yield rest.splice(0, settings.pageSize).map(numbered);
 	if (pairing.sawBeforeImage && selection.signsUnknown) {
 		poll.warnOnce(
-			`SAP flips the sign of amounts in before images, and $metadata marks none in ${selection.set.name}. Set Summable Columns if you use "before" or "changed".`,
+			`SAP flips the sign of amounts in before images, and $metadata marks none in ${table.name}. Set Summable Columns if you use "before" or "changed".`,
 		);
 	}
 }

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 
-import { InputError } from '../../errors';
 import type { JsonRow } from '../../values/json';
+import { halt } from './halt';
 import type { Selection } from './selection';
 
 /**
@@ -13,7 +13,7 @@ export function refuseDuplicateKeys(selection: Selection): (key: JsonRow) => voi
 	const seen = new Digests();
 	return (key) => {
 		if (seen.add(JSON.stringify(key))) return;
-		throw new InputError(
+		throw halt(
 			`${selection.set.name} has several rows with the same ${selection.key.slice(0, 20).join(', ')}`,
 			'Set Key Columns to columns that tell all rows apart, or sum the rows in the provider.',
 		);

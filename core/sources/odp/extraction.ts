@@ -1,16 +1,61 @@
-import type { ChangeEvent } from '../../pipeline/event';
+import { InputError } from '../../errors';
+import type { Change, DescribedTable } from '../../pipeline/source';
 import { isTemporary, retry } from '../../retry';
 import { memberPath, type Query } from './address';
+import type { ODataClient } from './client';
+import { holdsState } from './images';
+import { readEntitySet } from './metadata';
 import { pagesFrom, readPage, type Entry, type EntryPage } from './pages';
-import type { Poll } from './poll';
+import { Selection } from './selection';
+import type { OdpSettings } from './settings';
 
 /** With the client's own retries, about 20 minutes. */
 const PATIENCE = { retries: 20, delayMs: 1000, maxDelayMs: 60_000 };
 
+/** What one poll works with. The client and the selection are fresh each time. */
+export interface Poll {
+	settings: OdpSettings;
+	client: ODataClient;
+	selection: Selection;
+	signal: AbortSignal;
+	/** Reports a failure that is being waited out. */
+	report(error: unknown): void;
+	/** Logs a warning, unless it was logged since the activation. */
+	warnOnce(message: string): void;
+}
+
+/** Reads $metadata, and refuses settings that the entity set cannot serve. */
+export async function selectFrom(client: ODataClient, settings: OdpSettings): Promise<Selection> {
+	const set = await readEntitySet(client, settings.service, settings.entitySet);
+	if (settings.runMode !== 'fullEveryRun' && !(set.tracksChanges && set.modeColumn)) {
+		throw new InputError(
+			`${set.name} does not deliver changes`,
+			'Use the run mode Full Copy on Every Run, or enable deltas for the provider and generate the service again.',
+		);
+	}
+	return new Selection(set, settings);
+}
+
+export const tableOfSelection = ({ set, description }: Selection): DescribedTable => ({
+	schema: set.service,
+	name: set.name,
+	description,
+});
+
+export function snapshotsOf(selection: Selection, entries: Entry[]): Change[] {
+	const table = tableOfSelection(selection);
+	return entries
+		.filter((entry) => holdsState(entry, selection.set))
+		.map((entry) => {
+			const after = selection.row(entry);
+			return { table, op: 'snapshot', key: selection.keyOf(after), before: null, after };
+		});
+}
+
 /** For the middle of a load, where giving up means reading everything again. */
-export async function patiently<T>({ outage, signal }: Poll, work: () => Promise<T>): Promise<T> {
+export async function patiently<T>({ report, signal }: Poll, work: () => Promise<T>): Promise<T> {
 	const when = (error: unknown): boolean => {
-		if (isTemporary(error)) outage.failed(error);
+		if (isTemporary(error)) report(error);
 		return isTemporary(error);
 	};
 	return await retry(work, { ...PATIENCE, when, signal });
@@ -49,17 +94,4 @@ export class Extraction {
 			}
 		}
 	}
-}
-
-/** Returns only if every run succeeded, so that the caller may move the checkpoint. */
-export async function deliverAll(
-	{ delivery, signal }: Poll,
-	batches: AsyncIterable<ChangeEvent[]> | ChangeEvent[][],
-): Promise<void> {
-	async function* pages() {
-		// SAP can repeat a whole delta but not a page, so no single page moves the checkpoint.
-		for await (const events of batches) yield { events, acknowledge: async () => undefined };
-	}
-	await delivery.deliver(pages(), signal);
-	signal.throwIfAborted();
 }

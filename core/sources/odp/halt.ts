@@ -1,10 +1,6 @@
-import { Failure } from '../../errors';
+import { Halt } from '../../pipeline/source';
 
-/** Ends the polling until the workflow is published again, because another try would only do harm. */
-export class Halt extends Failure {
-	constructor(reason: string, hint: string) {
-		super(`${reason}. The trigger has stopped`, {
-			hint: `${hint} Then unpublish the workflow and publish it again.`,
-		});
-	}
-}
+export const REPUBLISH = 'Then unpublish the workflow and publish it again.';
+
+export const halt = (reason: string, hint: string): Halt =>
+	new Halt(`${reason}. The trigger has stopped`, { hint: `${hint} ${REPUBLISH}` });

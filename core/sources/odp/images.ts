@@ -1,10 +1,10 @@
 import type { Json, JsonRow } from '../../values/json';
-import { Halt } from './halt';
+import { halt } from './halt';
 import type { EntitySet } from './metadata';
 import type { Entry } from './pages';
 import type { Selection } from './selection';
 
-export interface Change {
+export interface PairedImages {
 	op: 'insert' | 'update' | 'delete';
 	key: JsonRow;
 	before: JsonRow | null;
@@ -34,15 +34,15 @@ function imageOf(entry: Entry, { name, modeColumn, counterColumn }: EntitySet): 
 	const image = IMAGES.get(`${mode}/${sign}`);
 	if (image) return image;
 	throw mode === 'U' && sign === 0 && counter !== ''
-		? new Halt(
+		? halt(
 				`${name} sends additive images, which hold differences and not the state of a row`,
 				'Use a provider that sends after images, or the run mode Full Copy on Every Run.',
 			)
 		: unknownImage(name, `the change mode "${mode}" and the counter "${counter}"`);
 }
 
-const unknownImage = (set: string, what: string): Halt =>
-	new Halt(
+const unknownImage = (set: string, what: string): Error =>
+	halt(
 		`${set} sent a row with ${what}, whose meaning is unknown`,
 		'Look at the request in ODQMON, or use the run mode Full Copy on Every Run.',
 	);
@@ -58,13 +58,13 @@ const MAX_WAITING = 100_000;
 export class ImagePairing {
 	sawBeforeImage = false;
 	/** Before images whose after image has not come yet, by key. */
-	private readonly waiting = new Map<string, Change>();
+	private readonly waiting = new Map<string, PairedImages>();
 	/** The key of the last row, if that was a before image. */
 	private justBefore?: string;
 
 	constructor(private readonly selection: Selection) {}
 
-	add(entry: Entry): Change[] {
+	add(entry: Entry): PairedImages[] {
 		const { set } = this.selection;
 		const image = imageOf(entry, set);
 		if (image === 'plain') throw unknownImage(set.name, 'no change mode in a delta');
@@ -99,11 +99,11 @@ export class ImagePairing {
 	}
 
 	/** A before image that stays alone has taken its row away, as when the row leaves the filter. */
-	finish(): Change[] {
+	finish(): PairedImages[] {
 		return [...this.waiting.values()];
 	}
 
-	private take(id = ''): Change[] {
+	private take(id = ''): PairedImages[] {
 		const change = this.waiting.get(id);
 		this.waiting.delete(id);
 		return change ? [change] : [];

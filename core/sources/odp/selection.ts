@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 
 import type { SqlType } from '../../driver/session';
 import { InputError } from '../../errors';
+import type { RunMode } from '../../pipeline/decide';
 import { describe } from '../../pipeline/schema';
 import { matchName } from '../../sql/identifier';
 import type { JsonRow } from '../../values/json';
@@ -21,7 +22,9 @@ export interface Request {
 	filter: string;
 	values: ReadOptions;
 	/** Every one but `fullEveryRun` subscribes to changes. */
-	runMode: string;
+	runMode: RunMode;
+	/** Stands for the SAP system and the filter in events. */
+	system?: string;
 }
 
 const NUMERIC = /^Edm\.(Decimal|Double|Single|S?Byte|Int\d+)$/;
@@ -64,6 +67,7 @@ export class Selection {
 			})),
 			key: this.key,
 			values: request.values,
+			system: request.system,
 		});
 
 		const summable = this.summableColumns();

@@ -36,7 +36,7 @@ describe('events', () => {
 			applicationUser: 'MUELLER',
 			source: 'byExpression',
 			position: expect.any(String),
-			previous: null,
+			previous: inserted.position,
 			description: expect.any(String),
 		});
 		expect(inserted).toMatchObject({ before: null, changed: null });

@@ -99,7 +99,10 @@ test('needs Key Columns without a primary key, and checks them', async () => {
 	);
 	const start = (keyColumns) => cdc.start(t, { runMode, settings: { keyColumns } });
 	await expect(start('')).rejects.toThrow(/no primary key/);
-	await expect(start('twice')).rejects.toThrow(/duplicates: TWICE = 7/);
+	await expect(start('twice')).rejects.toMatchObject({
+		message: expect.stringMatching(/have duplicates$/),
+		description: expect.stringMatching(/TWICE = 7/),
+	});
 	await expect(start('GAP')).rejects.toThrow(/hold NULL/);
 	await expect(start('NOTE')).rejects.toThrow(/is a LOB/);
 	expect(await cdc.objects(t)).toEqual([]);

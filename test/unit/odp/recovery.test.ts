@@ -2,7 +2,7 @@ import { generationOf } from '../../../core/pipeline/position';
 import { SET } from '../../fixtures/odp/metadata';
 import { order } from '../../fixtures/odp/provider';
 import { OPEN_FAILED, sapError } from '../../fixtures/odp/server';
-import { storedCheckpoint, summary, useOdp } from '../../fixtures/odp/trigger';
+import { storedCheckpoint, storedToken, summary, useOdp } from '../../fixtures/odp/trigger';
 import { until } from '../../fixtures/until';
 
 // The waits between attempts are cut to a hundredth. connection.test.ts checks their lengths.
@@ -42,9 +42,9 @@ async function restart(trigger, parameters?) {
 describe('the checkpoint', () => {
 	test('is stored after a delta, so a restart neither loads nor repeats', async () => {
 		const first = await odp.subscribed();
-		const { token } = storedCheckpoint(first);
+		const token = storedToken(first);
 		odp.sap.put(order(1));
-		await until(() => storedCheckpoint(first).token !== token);
+		await until(() => storedToken(first) !== token);
 		const second = await restart(first);
 		odp.sap.put(order(2));
 		await has(second, 'insert 2');
@@ -55,13 +55,13 @@ describe('the checkpoint', () => {
 		let failing = true;
 		const onRun = ([{ op }]) => expect(failing && op).not.toBe('insert');
 		const trigger = await odp.subscribed({}, { onRun });
-		const { token } = storedCheckpoint(trigger);
+		const token = storedToken(trigger);
 		odp.sap.put(order(1));
 		await until(() => trigger.runs.length >= 4);
-		expect(storedCheckpoint(trigger).token).toBe(token);
+		expect(storedToken(trigger)).toBe(token);
 		expect(trigger.runs[3].events).toEqual(trigger.runs[2].events);
 		failing = false;
-		await until(() => storedCheckpoint(trigger).token !== token);
+		await until(() => storedToken(trigger) !== token);
 	});
 
 	test('repeats a delta after a crash, with the same ids and later positions', async () => {
@@ -135,7 +135,8 @@ describe('the checkpoint', () => {
 		const first = await odp.subscribed();
 		await first.close();
 		const future = Date.now() + 1e9;
-		Object.assign(storedCheckpoint(first), { generation: future, reading: future });
+		Object.assign(storedCheckpoint(first), { generation: future });
+		storedCheckpoint(first).cursor.reading = future;
 		odp.sap.put(order(1));
 		const second = await restart(first);
 		await has(second, 'insert 1');
@@ -152,7 +153,7 @@ describe('the checkpoint', () => {
 	});
 
 	test.each([
-		[{ version: 2 }, 'The checkpoint has format 2'],
+		[{ version: 3 }, 'The checkpoint has format 3'],
 		[{ generation: 'x' }, 'is damaged'],
 	])('is refused with %j', async (change, message) => {
 		const first = await odp.subscribed();
@@ -204,7 +205,7 @@ describe('without a delta link', () => {
 
 	test('says so, and keeps its token, while a delta with rows gets none', async () => {
 		const trigger = await odp.subscribed();
-		const results = [{ DeltaToken: storedCheckpoint(trigger).token, IsInitialLoad: true }];
+		const results = [{ DeltaToken: storedToken(trigger), IsInitialLoad: true }];
 		odp.sap.intercept = ({ member }) =>
 			member.startsWith('DeltaLinksOf') ? { body: { d: { results } } } : undefined;
 		odp.sap.put(order(1));
@@ -248,7 +249,7 @@ describe('a lost subscription', () => {
 		await until(() => first.failures.length);
 		const second = await restart(first, parameters);
 		await until(() => second.failures.length);
-		expect(messages(second)).toEqual([expect.stringMatching(`${reason}.*has stopped`)]);
+		expect(messages(second)).toEqual([expect.stringMatching(`${reason}.*is stopped`)]);
 		expect(odp.sap.initialLoads).toBe(loads);
 	});
 
@@ -256,7 +257,7 @@ describe('a lost subscription', () => {
 		const trigger = await odp.subscribed({ runMode: 'changesOnly' });
 		odp.sap.expire();
 		await until(() => odp.sap.initialLoads === 2);
-		expect(messages(trigger)).toEqual([expect.stringContaining('since the last delta are missed')]);
+		expect(messages(trigger)).toEqual([expect.stringMatching(/^Gap.*has expired/)]);
 	});
 
 	test('is not assumed from a refusal while SAP lists the token', async () => {
@@ -308,7 +309,7 @@ describe('a failing server', () => {
 		const trigger = await odp.start();
 		failFor(25, ({ member }) => member === SET, { status: 503 });
 		await has(trigger, 'copyEnd');
-		expect(messages(trigger)).toEqual(['SAP answered HTTP 503']);
+		expect(messages(trigger)).toEqual([`${SET} could not be delivered: SAP answered HTTP 503`]);
 	});
 
 	test('is left alone for as long as it asks, from one poll to the next too', async () => {

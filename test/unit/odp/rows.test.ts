@@ -1,8 +1,9 @@
 import { Readable } from 'node:stream';
 
 import { ODataClient } from '../../../core/sources/odp/client';
+import { changesIn } from '../../../core/sources/odp/delta';
 import { refuseDuplicateKeys } from '../../../core/sources/odp/duplicateKeys';
-import { Events } from '../../../core/sources/odp/events';
+import { snapshotsOf } from '../../../core/sources/odp/extraction';
 import { ImagePairing } from '../../../core/sources/odp/images';
 import { readEntitySets } from '../../../core/sources/odp/metadata';
 import { Selection } from '../../../core/sources/odp/selection';
@@ -241,16 +242,20 @@ describe('images', () => {
 	});
 
 	test('a full load passes on nothing but the state of rows', async () => {
-		const make = new Events('source', await selectionOf(), 1).snapshotMaker();
+		const selection = await selectionOf();
+		const make = (entries) => snapshotsOf(selection, entries);
 		const events = make([row(1, '1', '', 0), row(2, '-1', 'D', -1), row(3, '1', 'C', 1)]);
 		expect(lines(events)).toEqual(['snapshot 1 undefined>1', 'snapshot 3 undefined>1']);
 		expect(() => make([row(1, '1', 'U', 0)])).toThrow('additive images');
 	});
 
 	test('another change at the same place of a repeated delta has another id', async () => {
-		const events = new Events('source', await selectionOf(), 1);
-		const idOf = async (amount, reading) =>
-			events.changeMaker('D1', reading)(await changesOf([row(1, amount, 'U', 1)]))[0].id;
+		const poll = { selection: await selectionOf(), settings: {} };
+		async function idOf(amount, reading) {
+			const delta = { batches: () => [[row(1, amount, 'U', 1)]] };
+			return (await changesIn(poll, delta, { generation: 1, token: 'D1', reading }).next()).value[0]
+				.id;
+		}
 		expect(await idOf('1', 2)).toBe(await idOf('1', 1));
 		expect(await idOf('2', 2)).not.toBe(await idOf('1', 1));
 	});

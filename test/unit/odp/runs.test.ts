@@ -1,7 +1,14 @@
 import { runNode } from '../../fixtures/engine';
 import { metadataOf, ORDER_COLUMNS, SERVICE, SET } from '../../fixtures/odp/metadata';
 import { image, order } from '../../fixtures/odp/provider';
-import { named, SOURCE, storedCheckpoint, summary, useOdp } from '../../fixtures/odp/trigger';
+import {
+	named,
+	SOURCE,
+	storedCheckpoint,
+	storedToken,
+	summary,
+	useOdp,
+} from '../../fixtures/odp/trigger';
 import { until } from '../../fixtures/until';
 
 const odp = useOdp();
@@ -39,7 +46,7 @@ describe('full copy, then changes', () => {
 			applicationUser: null,
 			source: 'test-instanc/workflow/sapOdpTrigger',
 			position: expect.any(String),
-			previous: null,
+			previous: trigger.events.at(-3).position,
 			description: expect.any(String),
 		});
 		const positions = trigger.events.map(({ position }) => position);
@@ -80,12 +87,12 @@ describe('full copy, then changes', () => {
 
 	test('stops at an additive image and keeps the checkpoint', async () => {
 		const trigger = await odp.subscribed();
-		const { token } = storedCheckpoint(trigger);
+		const token = storedToken(trigger);
 		odp.sap.queue.push(image(order(1, { AMOUNT: '2.00' }), 'U', 0));
 		await until(() => trigger.failures.length);
 		expect(trigger.failures[0].message).toMatch(/additive images.*has stopped/);
 		expect(summary(trigger.events)).toEqual(['copyStart', 'copyEnd']);
-		expect(storedCheckpoint(trigger).token).toBe(token);
+		expect(storedToken(trigger)).toBe(token);
 	});
 
 	test('asks for a key that is not the whole row, and warns of signs that it cannot restore', async () => {
@@ -164,7 +171,7 @@ describe('full copy on every run', () => {
 		const trigger = await odp.start(partitioned({ partitions, pollInterval: 0.1 }));
 		await odp.polls(3);
 		expect(trigger.failures.map(({ message }) => message)).toEqual([
-			'SAP answered HTTP 400 (BAD_FILTER: Refused)',
+			`${SET} could not be delivered: SAP answered HTTP 400 (BAD_FILTER: Refused)`,
 		]);
 		expect(summary(trigger.events)).not.toContain('copyEnd');
 	});

@@ -1,10 +1,13 @@
-import { Delivery } from '../../../core/pipeline/delivery';
 import { Failure } from '../../../core/errors';
+import { createPipeline } from '../../../core/pipeline/pipeline';
+import { run } from '../../../core/pipeline/run';
+import { memoryStore } from '../../../core/pipeline/store';
 import { errorItem, toNodeError } from '../../../nodes/shared/failure';
-import { defaultCheckpointKey, deliveryOptions } from '../../../nodes/shared/triggerFields';
+import { deliveryOptions } from '../../../nodes/shared/triggerFields';
 import { workflowOf } from '../../../nodes/shared/workflow';
 import { activate, registerNodeType, runNode } from '../../fixtures/engine';
 import { until } from '../../fixtures/until';
+import { memorySource, scene } from './memory';
 
 function defineNode(name, methods) {
 	const properties = [{ name: 'options', type: 'json', default: {} }];
@@ -52,44 +55,35 @@ describe('the error contract', () => {
 });
 
 describe('a trigger in the engine', () => {
-	const event = {
-		id: 'a',
-		schema: 'S',
-		table: 'T',
-		key: null,
-		before: null,
-		after: { N: 1 },
-		changed: null,
-		position: '1',
-	};
 	const type = defineNode('pageTrigger', {
 		async trigger() {
-			const options = deliveryOptions(this.getNodeParameter('options'));
-			const acknowledge = async () =>
-				this.logger.info(`acknowledged ${defaultCheckpointKey(this)}`);
-			const feed = (async function* () {
-				yield { events: [event], acknowledge };
-			})();
-			const delivering = new Delivery(workflowOf(this), options).deliver(
-				feed,
-				new AbortController().signal,
+			const { pipeline } = scene(undefined, {
+				delivery: deliveryOptions(this.getNodeParameter('options')),
+			});
+			const source = { ...memorySource('T', { log: [1] }), head: async () => 0 };
+			const stop = new AbortController();
+			const running = run(
+				createPipeline(pipeline.settings, workflowOf(this)),
+				source,
+				memoryStore(),
+				stop.signal,
 			);
-			return { closeFunction: async () => await delivering };
+			return { closeFunction: async () => (stop.abort(), await running) };
 		},
 	});
 
 	test('repeats a failed page unchanged, although the run edited its items', async () => {
 		const seen = [];
 		const onRun = ([{ after }]) => {
-			seen.push(after.N++);
+			seen.push(after.ID++);
 			if (seen.length === 1) throw new Error('target down');
 		};
-		const active = await activate({ type, id: 'node', onRun });
+		const active = await activate({ type, onRun });
+		await until(() => active.events.length > 0);
 		await active.close();
 		expect(seen).toEqual([1, 1]);
 		expect(active.logs).toEqual([
-			expect.stringContaining('target down'),
-			'acknowledged test-instanc/workflow/node',
+			expect.stringMatching(/failed at "[^"]+" and is repeated in 1 s$/),
 		]);
 	});
 
@@ -101,8 +95,11 @@ describe('a trigger in the engine', () => {
 			onRun: () => Promise.reject(new Error('bad row')),
 		});
 		const failure = await until(() => active.failures[0]);
-		expect(failure.message).toBe('Skipped change a of S.T after 1 failed run(s): bad row');
-		expect(JSON.parse(JSON.stringify(failure)).context.events).toEqual([event]);
+		expect(failure.message).toBe('Skipped change 1 of S.T after 1 failed run(s): bad row');
+		expect(JSON.parse(JSON.stringify(failure)).context.events).toMatchObject([
+			{ after: { ID: 1 } },
+		]);
+		await active.close();
 	});
 
 	test('refuses a setting out of range by name', async () => {

@@ -53,27 +53,6 @@ export async function subscriberKeys(
 	return rows.flat() as string[];
 }
 
-/** The part of a capture's row that moves with the log. */
-export interface LogBounds {
-	epoch: string;
-	shape: number;
-	lastBatch: number;
-	purgedThrough: number;
-}
-
-export async function readLogBounds(
-	{ session, schema }: CaptureSession,
-	id: string,
-): Promise<LogBounds | undefined> {
-	const { rows } = await session.query(
-		`SELECT "EPOCH", "SHAPE", "LAST_BATCH", "PURGED_THROUGH" FROM ${controlTable(schema, 'CAPTURES')} WHERE "ID" = ?`,
-		[id],
-	);
-	if (rows.length === 0) return undefined;
-	const [epoch, shape, lastBatch, purgedThrough] = rows[0];
-	return { epoch, shape, lastBatch, purgedThrough } as LogBounds;
-}
-
 /**
  * Without binds, so that a DBA can run it too. It changes nothing unless the stored revision is the
  * one before, except for a removal, whose script must still work after later writes.

@@ -1,0 +1,48 @@
+import type { JsonRow } from '../values/json';
+import type { ChangeEvent } from './event';
+import type { Batch } from './source';
+
+/** What an event takes besides its rows, and a value besides its text. */
+const EVENT_BYTES = 400;
+const VALUE_BYTES = 8;
+
+/** A batch as events. */
+export interface Page {
+	/** May be empty: then it is acknowledged without a run. */
+	events: ChangeEvent[];
+	/** Whether the source can read it again from the checkpoint. */
+	resumable: boolean;
+	/** Moves the checkpoint past the first `count` events, if the source can resume there. */
+	acknowledge(count: number): Promise<void>;
+}
+
+export function pageOf<Place>(
+	batch: Batch<Place>,
+	events: ChangeEvent[],
+	save: (place: Place, count: number) => Promise<void>,
+): Page {
+	return {
+		events,
+		resumable: batch.resumeAt !== undefined,
+		async acknowledge(count) {
+			const place = count === events.length ? batch.resumeAt : batch.resumeAfter?.(count - 1);
+			if (place !== undefined) await save(place, count);
+		},
+	};
+}
+
+function rowBytes(row: JsonRow | null): number {
+	let bytes = 0;
+	for (const name in row) {
+		const value = row[name];
+		if (typeof value === 'string') bytes += value.length;
+		else bytes += Array.isArray(value) ? JSON.stringify(value).length : VALUE_BYTES;
+	}
+	return bytes;
+}
+
+export const pageBytes = ({ events }: Page): number =>
+	events.reduce(
+		(sum, { before, after }) => sum + EVENT_BYTES + rowBytes(before) + rowBytes(after),
+		0,
+	);

@@ -1,0 +1,109 @@
+import type { SqlRow, SqlValue } from '../../driver/session';
+import type { RowOperation } from '../../pipeline/event';
+import { counters } from '../../pipeline/position';
+import type { Change } from '../../pipeline/source';
+import type { JsonRow } from '../../values/json';
+import { rowReader, valueReader } from '../../values/read';
+import { keyReader, type Selection } from '../table/selection';
+import type { TriggerSettings } from '../table/settings';
+import type { ShapeColumn } from './capture/model';
+import type { LogRow } from './queries';
+
+/** Neighbouring rows mostly share their batch and their millisecond. */
+function rememberLast<In>(make: (input: In) => string): (input: In) => string {
+	let last: { input: In; output: string } | undefined;
+	return (input) => {
+		if (last === undefined || last.input !== input) last = { input, output: make(input) };
+		return last.output;
+	};
+}
+
+/** Turns log rows of one shape into changes. */
+export class LogChanges {
+	private readonly keyOf: (image: JsonRow) => JsonRow | null;
+	private readonly readers: Array<(value: SqlValue) => unknown>;
+	private readonly keyIndexes: number[];
+	private readonly watchedIndexes?: number[];
+	private readonly timeOf = rememberLast(
+		valueReader({ name: 'TIMESTAMP' }) as (at: string) => string,
+	);
+	private readonly idOf = rememberLast((batch: number) => `${this.epoch}:${batch}:`);
+	private readonly placeOf = rememberLast((batch: number) => counters(batch));
+
+	/** `columns` are those of the rows' images. */
+	constructor(
+		private readonly epoch: string,
+		private readonly selection: Selection<ShapeColumn>,
+		columns: ShapeColumn[],
+		private readonly settings: TriggerSettings,
+	) {
+		this.keyOf = keyReader(selection);
+		this.readers = columns.map(({ type }) => valueReader(type));
+		this.keyIndexes = selection.key.map((column) => columns.indexOf(column));
+		this.watchedIndexes = selection.watched?.map((column) => columns.indexOf(column));
+	}
+
+	changesKey({ before, after }: LogRow): boolean {
+		return before !== null && after !== null && this.differ(before, after, this.keyIndexes);
+	}
+
+	/** `origins` has the row that each change comes from. */
+	of(rows: LogRow[]): { changes: Change[]; origins: LogRow[] } {
+		const changes: Change[] = [];
+		const origins: LogRow[] = [];
+		// One reader for each page, or an idle trigger would hold on to the values that it shares.
+		const read = rowReader(this.selection.columns, this.settings.values);
+		const add = (
+			row: LogRow,
+			op: RowOperation,
+			before: SqlRow | null,
+			after: SqlRow | null,
+		): void => {
+			if (!this.settings.operations.includes(op)) return;
+			origins.push(row);
+			changes.push(this.change(row, op, before && read(before), after && read(after)));
+		};
+		for (const row of rows) {
+			const { before, after } = row;
+			if (before && after && !this.changesKey(row)) {
+				const watched = this.watchedIndexes;
+				if (!watched || this.differ(before, after, watched)) add(row, 'update', before, after);
+				continue;
+			}
+			if (before && !row.keyReused) add(row, 'delete', before, null);
+			if (after) add(row, 'insert', null, after);
+		}
+		return { changes, origins };
+	}
+
+	/** By value: a floating decimal can spell one number in several ways. */
+	private differ(before: SqlRow, after: SqlRow, indexes: number[]): boolean {
+		return indexes.some(
+			(at) =>
+				before[at] !== after[at] && this.readers[at](before[at]) !== this.readers[at](after[at]),
+		);
+	}
+
+	private change(
+		row: LogRow,
+		op: RowOperation,
+		before: JsonRow | null,
+		after: JsonRow | null,
+	): Change {
+		// The delete of a changed key comes before its insert.
+		const part = after ? 1 : 0;
+		return {
+			table: this.selection.table,
+			id: `${this.idOf(row.batch)}${row.seq}:${part}`,
+			place: this.placeOf(row.batch) + counters(row.seq, part),
+			op,
+			key: this.keyOf((after ?? before) as JsonRow),
+			before,
+			after,
+			timestamp: this.timeOf(row.firedAt),
+			transactionId: String(row.tx),
+			user: row.user,
+			applicationUser: row.applicationUser,
+		};
+	}
+}

@@ -1,0 +1,156 @@
+import { type Batch, LookAgain } from '../../pipeline/source';
+import type { RowPage } from '../table/pages';
+import { type Choice, select, type Selection } from '../table/selection';
+import type { TriggerSettings } from '../table/settings';
+import type { LogBounds } from './bounds';
+import {
+	type Capture,
+	type CaptureSession,
+	schemaVersion,
+	type ShapeColumn,
+	shapeOf,
+} from './capture/model';
+import { logTable } from './capture/names';
+import { readCapture } from './capture/store';
+import { LogChanges } from './changes';
+import { LogQueries, type LogRow } from './queries';
+import type { LogCursor, LogPlace } from './subscriptions';
+
+interface Decoder {
+	queries: LogQueries;
+	changes: LogChanges;
+	filters: boolean;
+}
+
+export interface LogPage extends Batch<LogCursor> {
+	resumeAt: LogCursor;
+	lastRow?: LogRow;
+}
+
+/**
+ * A cursor points just before the next row, not at the last one delivered. The batch of the last
+ * one may be finished, and purging it must not look as if unread changes were lost.
+ */
+const justBefore = ({ batch, seq }: LogRow): LogPlace => ({ batch, seq: seq - 1 });
+
+/** Reads a log's stamped rows. A page holds rows of one shape. */
+export class LogReader {
+	private readonly selections = new Map<number, Selection<ShapeColumn>>();
+	private readonly decoders = new Map<number, Decoder>();
+	/** The shape of the last page, which the next most likely has too. */
+	private shape: number;
+	/** How many batches beyond the cursor a page is looked for in. */
+	private span = 1;
+
+	constructor(
+		private readonly settings: TriggerSettings,
+		private capture: Capture,
+		private readonly choice: Choice,
+	) {
+		this.shape = capture.shape;
+	}
+
+	selectionOf(shape: number): Selection<ShapeColumn> {
+		const { capture, selections } = this;
+		const selection =
+			selections.get(shape) ??
+			select(capture.tableName, shapeOf(capture, shape), this.choice, this.settings);
+		selections.set(shape, selection);
+		return selection;
+	}
+
+	/** `confirm` throws unless what was read is whole. Undefined at a new schema, if the policy stops there. */
+	async page(
+		db: CaptureSession,
+		from: LogCursor,
+		head: number,
+		confirm: () => Promise<LogBounds>,
+	): Promise<LogPage | undefined> {
+		const decoder = this.decoder(db);
+		const page = await this.fetch(db, decoder, from, head);
+		const { shape: latest } = await confirm();
+		const rows = page.rows.some(({ shape }) => shape < latest)
+			? await decoder.queries.withoutDoubleLogged(db.session, page.rows)
+			: page.rows;
+
+		if (rows.length > 0) await this.knowShape(db, rows[0].shape);
+		const isNewSchema = rows.length > 0 && schemaVersion(this.capture, rows[0].shape) > from.shape;
+		if (isNewSchema && this.settings.onGap === 'stop') return undefined;
+		const cut = rows.findIndex(({ shape }) => shape !== this.shape);
+		if (cut === 0) {
+			this.shape = rows[0].shape;
+			return await this.page(db, from, head, confirm);
+		}
+		const [own, following] = cut < 0 ? [rows, page.following] : [rows.slice(0, cut), rows[cut]];
+		if (await this.lookCloser(db, decoder, own)) await confirm();
+		const { changes, origins } = decoder.changes.of(own);
+		return {
+			changes,
+			lastRow: own.at(-1),
+			resumeAt: { ...from, ...(following ? justBefore(following) : { batch: head + 1, seq: 0 }) },
+			// The two events of a changed key come from one row, and no cursor lies between them.
+			resumeAfter: (index) =>
+				origins[index + 1] === origins[index]
+					? undefined
+					: { ...from, ...justBefore(origins[index + 1]) },
+		};
+	}
+
+	/** Among few batches, or HANA would sort the whole backlog for every page. */
+	private async fetch(
+		{ session }: CaptureSession,
+		{ queries }: Decoder,
+		from: LogPlace,
+		head: number,
+	): Promise<RowPage<LogRow>> {
+		const { pageSize: rows, pageBytes: bytes } = this.settings;
+		for (; ; this.span *= 4) {
+			const lastBatch = Math.min(from.batch + this.span, head);
+			const page = await queries.page(session, from, lastBatch, { rows, bytes });
+			if (page.following) this.span = 2 * (page.following.batch - from.batch) + 1;
+			if (page.following || lastBatch === head) return page;
+		}
+	}
+
+	/** Asks the log what the rows alone cannot tell. False when there was nothing to ask. */
+	private async lookCloser(
+		{ session }: CaptureSession,
+		decoder: Decoder,
+		rows: LogRow[],
+	): Promise<boolean> {
+		const { queries, changes, filters } = decoder;
+		if (rows.length === 0) return false;
+		const moved = rows.filter((row) => changes.changesKey(row));
+		if (filters) await queries.applyFilter(session, rows);
+		await queries.markReusedKeys(
+			session,
+			moved.filter(({ before }) => before),
+		);
+		return filters || moved.length > 0;
+	}
+
+	/** The triggers may have been replaced since the capture was read. */
+	private async knowShape(db: CaptureSession, shape: number): Promise<void> {
+		if (shape <= this.capture.shape) return;
+		const current = await readCapture(db, this.capture.id);
+		if (current?.epoch !== this.capture.epoch) throw new LookAgain();
+		this.capture = current;
+	}
+
+	private decoder({ schema }: CaptureSession): Decoder {
+		const { capture, shape } = this;
+		const known = this.decoders.get(shape);
+		if (known) return known;
+		const selection = this.selectionOf(shape);
+		const queries = new LogQueries(
+			logTable(schema, capture.id),
+			shape,
+			selection,
+			shapeOf(capture),
+		);
+		const changes = new LogChanges(capture.epoch, selection, queries.columns, this.settings);
+		const decoder = { queries, changes, filters: selection.condition !== undefined };
+		this.decoders.set(shape, decoder);
+		return decoder;
+	}
+}

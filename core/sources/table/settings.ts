@@ -1,0 +1,42 @@
+import type { RowOperation } from '../../pipeline/event';
+import type { PipelineSettings } from '../../pipeline/pipeline';
+import type { ReadOptions } from '../../values/options';
+
+/** One table of the node, with names as the user typed them. */
+export interface TableSettings {
+	name: string;
+	keyColumns: string[];
+	/** Empty for all. */
+	columns: string[];
+	/** An update is delivered only if it changed one of these. Empty for every update. */
+	changedColumns: string[];
+	/** Empty to have it found. */
+	clientColumn: string;
+	filter?: string;
+	partitions: string[];
+	keyRanges: number;
+}
+
+/** The CDC Trigger's settings. `subscription` is its checkpoint key. */
+export interface TriggerSettings extends PipelineSettings {
+	/** Whether the checkpoint key is the default one, which no other reader has reason to use. */
+	ownsKey: boolean;
+	/** Stands for the HANA system in events. */
+	system: string;
+	schema: string;
+	tables: TableSettings[];
+	captureSchema: string;
+	/** Tells an administrator whose subscription this is. */
+	workflowName: string;
+	pollIntervalMs: number;
+	pageSize: number;
+	operations: RowOperation[];
+	sapClient?: string;
+	retentionSeconds: number;
+	cleanupIntervalMs: number;
+	expirySeconds: number;
+	createTriggers: boolean;
+	/** 0 is no limit. */
+	rowsPerSecond: number;
+	values: ReadOptions;
+}

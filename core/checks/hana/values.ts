@@ -152,4 +152,47 @@ export const valueChecks: Checks<Lab> = {
 			return await cells(scratch, `SELECT COUNT(*) FROM ${table} WHERE DUE = ?`, empty);
 		},
 	},
+	endOfDay: {
+		feature: 'SAP Values',
+		assumption: 'A TIME column holds 24:00:00',
+		otherwise: "A row with SAP's end-of-day time cannot be written to HANA",
+		expected: ['24:00:00'],
+		async observe({ scratch }) {
+			const table = await scratch.table('V TIME');
+			await bulk(scratch.session, `INSERT INTO ${table} VALUES (?)`, [['24:00:00']]);
+			return await cells(scratch, `SELECT V FROM ${table}`);
+		},
+	},
+	finerConditions: {
+		feature: 'Query',
+		assumption: "A CAST parameter in a condition is not rounded to its column's type",
+		otherwise: 'A condition with more digits than its column matches the wrong rows',
+		expected: [1],
+		async observe({ scratch }) {
+			const table = await scratch.table('AMOUNT DECIMAL(9,2), MOMENT SECONDDATE');
+			await scratch.run(`INSERT INTO ${table} VALUES (1, '2026-03-01 13:14:15')`);
+			return await cells(
+				scratch,
+				`SELECT COUNT(*) FROM ${table} WHERE AMOUNT < CAST(? AS DECIMAL) AND MOMENT < CAST(? AS TIMESTAMP)`,
+				['1.001', '2026-03-01 13:14:15.1'],
+			);
+		},
+	},
+	retypedValues: {
+		feature: 'Write',
+		assumption:
+			'ALTER TABLE turns BIGINT into DECIMAL and DATE into TIMESTAMP, and keeps the values',
+		otherwise: 'Write cannot widen a table that it created',
+		expected: [1],
+		async observe({ scratch }) {
+			const table = await scratch.table('N BIGINT, DUE DATE');
+			await scratch.run(
+				`INSERT INTO ${table} VALUES (9223372036854775807, '2026-03-01')`,
+				`ALTER TABLE ${table} ALTER (N DECIMAL, DUE TIMESTAMP)`,
+				`UPDATE ${table} SET N = N + 0.5, DUE = ADD_SECONDS(DUE, 1)`,
+			);
+			const isKept = "N = 9223372036854775807.5 AND TO_NVARCHAR(DUE) LIKE '2026-03-01 00:00:01%'";
+			return await cells(scratch, `SELECT COUNT(*) FROM ${table} WHERE ${isKept}`);
+		},
+	},
 };

@@ -72,6 +72,9 @@ export const CONTRARY: Record<string, [seen: unknown, ...Rewrite[]]> = {
 	watchedViews: [[], ['CREATE ROW', 'CREATE COLUMN']],
 	dynamicDdl: [{ afterCall: ['TRUE'] }, [/EXECUTE IMMEDIATE 'DROP.*/, '']],
 	sequenceGoesOn: [{ rises: false }, ['CACHE 1000', 'RESTART WITH 1']],
+	endOfDay: [['00:00:00'], select('V FROM', "TO_TIME('00:00:00') FROM")],
+	finerConditions: [[0], ['AS DECIMAL', 'AS DECIMAL(9,2)']],
+	retypedValues: [[0], ['DUE TIMESTAMP', 'DUE DATE']],
 	openWriters: [[0], ['UPDATE_TRANSACTION_ID > 0', '1 = 0']],
 	triggerCost: [{ logged: 1800 }, skip('CREATE TRIGGER \\S+\\sAFTER DELETE')],
 };

@@ -35,6 +35,8 @@ export type ChangeEvent = {
 	partitionEnds?: string[];
 	/** The table's columns, key and selection, packed: see schema.ts. */
 	description: string;
+	/** How many values of the row SAP Values could not convert, and gave as null. */
+	invalidValues?: number;
 	/** Set when an earlier run may still be under way. */
 	unordered?: true;
 };

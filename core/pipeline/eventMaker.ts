@@ -69,6 +69,7 @@ export class EventMaker {
 			position: place,
 			previous: null,
 			description: table.description,
+			...(change.invalidValues && { invalidValues: change.invalidValues }),
 		};
 	}
 }

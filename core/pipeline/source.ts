@@ -12,7 +12,9 @@ type Facts = 'timestamp' | 'transactionId' | 'user' | 'applicationUser';
 
 /** A row as a source reads it. The engine makes the event, and names and numbers a copy's rows. */
 export interface Change
-	extends Pick<ChangeEvent, 'key' | 'before' | 'after'>, Partial<Pick<ChangeEvent, Facts | 'id'>> {
+	extends
+		Pick<ChangeEvent, 'key' | 'before' | 'after'>,
+		Partial<Pick<ChangeEvent, Facts | 'id' | 'invalidValues'>> {
 	table: DescribedTable;
 	op: RowOperation;
 	/** Orders the changes of one generation: see `counters` in position.ts. */

@@ -46,11 +46,17 @@ async function sampleOf(
 	await checkSettings(session, selection, table);
 	if (runMode !== 'changesOnly') requireKey(selection);
 
-	const { columns, condition } = selection;
+	const { fetched: columns, condition } = selection;
 	const sql = `SELECT ${columnList(columns)} FROM ${qualify(found)}${whereAll([condition])}`;
 	const query = { sql, values: [], types: columns.map(({ type }) => type) };
 	const { rows } = await readPage(session, query, { rows: ROWS_PER_TABLE, bytes: pageBytes });
-	const read = rowChanges(selection, [...rows, columns.map(() => null)], 'snapshot', values);
+	const read = await rowChanges(
+		session,
+		selection,
+		[...rows, columns.map(() => null)],
+		'snapshot',
+		values,
+	);
 	const snapshots = sampleMaker('sample').snapshots(read, 0, 0);
 	const outline = snapshots.splice(-1);
 	if (runMode !== 'changesOnly') return { events: snapshots, outline };

@@ -1,5 +1,4 @@
 import { InputError } from '../errors';
-import { literal } from './identifier';
 import { isCode, lex } from './lexer';
 
 /**
@@ -43,12 +42,6 @@ export function parseClient(value: unknown, credentialClient?: string): string |
 		'Enter three digits, or * for all clients.',
 	);
 }
-
-/** Undefined for all clients, and for a table without SAP's client column. */
-export const clientCondition = (columnNames: string[], sapClient?: string): string | undefined =>
-	sapClient !== undefined && columnNames.includes('MANDT')
-		? `"MANDT" = ${literal(sapClient)}`
-		: undefined;
 
 export const whereAll = (conditions: Array<string | undefined>): string => {
 	const given = conditions.filter((condition) => condition !== undefined);

@@ -9,15 +9,13 @@ import type {
 } from 'n8n-workflow';
 import { NodeConnectionTypes } from 'n8n-workflow';
 
-import { resolveSchema } from '../../core/catalog/schema';
-import { listObjects, type ObjectKind } from '../../core/catalog/list';
 import { sampleEvents } from '../../core/sources/sample';
 import { startTrigger } from '../../core/sources/trigger';
 import { nameList } from '../shared/captureFields';
 import { sapHanaConnectionTest } from '../shared/credentialTest';
 import { openTriggerDatabase, refuseIfReadOnly } from '../shared/database';
 import { toNodeError } from '../shared/failure';
-import { browse, listSearch, loadOptions, locatorValue } from '../shared/pickers';
+import { listSearch, loadOptions, objectChoices } from '../shared/pickers';
 import { StaticData } from '../shared/staticData';
 import { hanaSystem } from '../shared/system';
 import { isUnattended, workflowOf } from '../shared/workflow';
@@ -90,12 +88,7 @@ async function start(context: ITriggerFunctions): Promise<ITriggerResponse> {
 /** Views can be copied, but have no changes of their own. */
 async function getTables(this: ILoadOptionsFunctions): Promise<INodePropertyOptions[]> {
 	const onlyCopies = this.getNodeParameter('runMode', '') === 'fullEveryRun';
-	const kinds: ObjectKind[] = onlyCopies ? ['table', 'view'] : ['table'];
-	const objects = await browse(this, async (session) => {
-		const schema = await resolveSchema(session, locatorValue(this, 'schema'));
-		return await listObjects(session, { schema, kinds });
-	});
-	return objects.map(({ name }) => ({ name, value: name }));
+	return await objectChoices(this, { kinds: onlyCopies ? ['table', 'view'] : ['table'] });
 }
 
 async function getChosenTables(this: ILoadOptionsFunctions): Promise<INodePropertyOptions[]> {

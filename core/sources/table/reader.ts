@@ -1,11 +1,11 @@
-import type { SqlRow } from '../../driver/session';
+import type { Session, SqlRow } from '../../driver/session';
 import type { RowOperation } from '../../pipeline/event';
 import type { Pipeline } from '../../pipeline/pipeline';
 import type { Batch, Change, CopyPlan } from '../../pipeline/source';
 import { columnList } from '../../sql/identifier';
 import type { ReadOptions } from '../../values/options';
-import { rowReader } from '../../values/read';
 import type { Connections, Lane } from './connections';
+import { imagesOf } from './images';
 import { readPage } from './pages';
 import { planCopy, remainingRows, storeKey, type TablePart } from './partitions';
 import { checkKey, requireKey } from './refusals';
@@ -36,18 +36,26 @@ export const readingOf = (
 	copiers: connections.lane(settings.copyConcurrency, { timeoutMs: COPY_TIMEOUT_MS }),
 });
 
-/** Rows that begin with the selection's columns, as changes without a `before`. */
-export function rowChanges(
+/** Rows that begin with the selection's `fetched` columns, as changes without a `before`. */
+export async function rowChanges(
+	session: Session,
 	selection: Selection,
 	rows: SqlRow[],
 	op: RowOperation,
 	values: ReadOptions,
-): Change[] {
-	const read = rowReader(selection.columns, values);
+): Promise<Change[]> {
+	const { read, invalidIn } = await imagesOf(session, selection, rows, values);
 	const keyOf = keyReader(selection);
 	return rows.map((row) => {
 		const after = read(row);
-		return { table: selection.table, op, key: keyOf(after), before: null, after };
+		return {
+			table: selection.table,
+			op,
+			key: keyOf(after),
+			before: null,
+			after,
+			...invalidIn(row),
+		};
 	});
 }
 
@@ -73,7 +81,7 @@ export class TableReader {
 		const { copiers, settings, throttle } = this.reading;
 		for (let from = part, last = false; !last;) {
 			const { sql, values } = remainingRows(selection, from);
-			const { columns } = selection;
+			const columns = selection.fetched;
 			const query = {
 				sql: `SELECT ${columnList(columns)} ${sql}`,
 				values,
@@ -84,9 +92,13 @@ export class TableReader {
 				bytes: settings.pageBytes,
 			};
 			signal.throwIfAborted();
-			const { rows, following } = await copiers.use(
-				async (session) => await readPage(session, query, limits),
-			);
+			const { rows, following, changes } = await copiers.use(async (session) => {
+				const page = await readPage(session, query, limits);
+				return {
+					...page,
+					changes: await rowChanges(session, selection, page.rows, 'snapshot', settings.values),
+				};
+			});
 			const keys = rows.map((row) => keyValues(selection, row));
 			const resumeAfter = (index: number): TablePart => ({
 				...part,
@@ -94,7 +106,6 @@ export class TableReader {
 			});
 			if (rows.length > 0) from = resumeAfter(rows.length - 1);
 			last = !following;
-			const changes = rowChanges(selection, rows, 'snapshot', settings.values);
 			yield { changes, resumeAt: from, resumeAfter, last };
 		}
 	}

@@ -2,6 +2,9 @@ import { createHash } from 'node:crypto';
 
 import { fullName, type Table, type TableName } from '../../catalog/table';
 import { clientCondition } from '../../dictionary/client';
+import { Converter } from '../../dictionary/converter';
+import { type Labels, readLabels } from '../../dictionary/labels';
+import { readDictionary, type TableDictionary } from '../../dictionary/table';
 import type { ResultColumn, Session, SqlRow } from '../../driver/session';
 import { InputError } from '../../errors';
 import { describe } from '../../pipeline/schema';
@@ -16,6 +19,9 @@ export interface Choice extends TableSettings {
 	condition?: string;
 	/** Changes when rows already delivered would no longer be what the settings ask for. */
 	digest: string;
+	labels: Labels;
+	/** Present with SAP Values. */
+	dictionary?: TableDictionary;
 }
 
 /** The columns that there are to choose from: a table's now, or those that a trigger logged. */
@@ -30,6 +36,9 @@ export interface Selection<Column extends ResultColumn = ResultColumn> {
 	available: Available<Column>;
 	/** The columns of the events, which always include the key. */
 	columns: Column[];
+	/** Those columns, then the ones that SAP Values needs in order to convert them. */
+	fetched: Column[];
+	converter?: Converter;
 	key: Column[];
 	/** Undefined when every update counts. */
 	watched?: Column[];
@@ -40,17 +49,20 @@ export async function choose(
 	session: Session,
 	table: Table,
 	chosen: TableSettings,
-	{ sapClient, runMode }: TriggerSettings,
+	{ sapClient, runMode, sapValues, labelLanguage }: TriggerSettings,
 ): Promise<Choice> {
 	const { filter, keyColumns, columns, clientColumn } = chosen;
 	const client = await clientCondition(session, table, sapClient, clientColumn);
 	// Stored checkpoints hold this digest, so a further fact may enter it only where it is set.
 	const further = client?.startsWith('"MANDT"') === false ? [client] : [];
+	if (sapValues) further.push('sapValues');
 	const facts = [filter, keyColumns, columns.toSorted(), sapClient, runMode, ...further];
 	return {
 		...chosen,
 		condition: [filter, client].filter(Boolean).join(' AND ') || undefined,
 		digest: createHash('sha256').update(JSON.stringify(facts)).digest('hex'),
+		labels: await readLabels(session, table, labelLanguage),
+		dictionary: sapValues ? await readDictionary(session, table) : undefined,
 	};
 }
 
@@ -59,7 +71,7 @@ export function select<Column extends ResultColumn>(
 	{ schema, name }: TableName,
 	available: Available<Column>,
 	choice: Choice,
-	{ values, operations, system }: TriggerSettings,
+	{ values, operations, system, ignoreUsers = [] }: TriggerSettings,
 ): Selection<Column> {
 	const present = (typed: string[]): Column[] =>
 		typed.flatMap((one) => columnNamed(available, one) ?? []);
@@ -69,16 +81,39 @@ export function select<Column extends ResultColumn>(
 	];
 	const chosen = new Set([...key, ...present(choice.columns)]);
 	const columns = available.columns.filter((one) => choice.columns.length === 0 || chosen.has(one));
-	const { condition } = choice;
+	const { condition, labels, dictionary } = choice;
+	const names = key.map(({ name }) => name);
+	const converter = dictionary && new Converter(dictionary, columns, names);
+	const extra = converter?.extra.map((one) => requireAvailable({ schema, name }, available, one));
+	const keepsDeleted = !operations.includes('delete') || ignoreUsers.length > 0;
 	const description = describe({
-		columns: columns.map(({ name, type }) => ({ name, type })),
-		key: key.map(({ name }) => name),
+		label: labels.table,
+		columns: (converter?.columns ?? columns).map(({ name, type }) => ({
+			name,
+			type,
+			label: labels.columns.get(name),
+		})),
+		key: names,
 		values,
 		system,
-		origin: { condition, ...(!operations.includes('delete') && { keepsDeleted: true }) },
+		origin: {
+			condition,
+			...(converter && { sapValues: true }),
+			...(keepsDeleted && { keepsDeleted }),
+		},
 	});
+	const fetched = [...columns, ...(extra ?? [])];
 	const watched = choice.changedColumns.length > 0 ? present(choice.changedColumns) : undefined;
-	return { table: { schema, name, description }, available, key, columns, watched, condition };
+	return {
+		table: { schema, name, description },
+		available,
+		key,
+		columns,
+		fetched,
+		converter,
+		watched,
+		condition,
+	};
 }
 
 function columnNamed<Column extends ResultColumn>(

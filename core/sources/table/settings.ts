@@ -31,7 +31,11 @@ export interface TriggerSettings extends PipelineSettings {
 	pollIntervalMs: number;
 	pageSize: number;
 	operations: RowOperation[];
+	/** Whose deletes are not delivered, in upper case. */
+	ignoreUsers?: string[];
 	sapClient?: string;
+	sapValues?: boolean;
+	labelLanguage?: string;
 	retentionSeconds: number;
 	cleanupIntervalMs: number;
 	expirySeconds: number;

@@ -137,6 +137,36 @@ describe('behind the CDC Trigger, into PostgreSQL', () => {
 		expect(await rig.rows(name)).toEqual(await sourceRows(name));
 	});
 
+	test('fills a dropped table again, and then a renamed column', async () => {
+		const name = await cdc.table(ORDERS, numbered(3));
+		const first = await mirror(rig, name);
+		await first.copied();
+		await rig.sql(`DROP TABLE ${name}`);
+		await cdc.insert(name, 4);
+		await first.copied(2);
+		expect(await rig.rows(name)).toEqual(await sourceRows(name));
+		await first.close();
+
+		const columnRenames = entries({ column: 'STATUS', name: 'state' });
+		const second = await mirror(rig, name, { replicate: { options: { columnRenames } } });
+		await cdc.insert(name, 5);
+		await second.copied();
+		expect(await rig.rows(name, 'id, state')).toEqual(await sourceRows(name, 'ID, STATUS'));
+	});
+
+	test('a page that is refused under "continue" arrives once the target takes it', async () => {
+		const name = await cdc.table(ORDERS, numbered(1));
+		const active = await mirror(rig, name, { then: [rig.node({}, { onError: 'continueRegularOutput' })] });
+		await active.copied();
+		await rig.sql(`ALTER TABLE ${name} ADD CONSTRAINT small CHECK (id < 2)`);
+		const before = active.runs.length;
+		await cdc.insert(name, 2);
+		await active.waitFor(() => active.runs.length > before);
+		await rig.sql(`ALTER TABLE ${name} DROP CONSTRAINT small`);
+		await until(async () => (await rig.rows(name)).length === 2);
+		expect(await rig.rows(name)).toEqual(await sourceRows(name));
+	});
+
 	test('keeps the rows of two source tables in one target table', async () => {
 		const tables = [await cdc.table(ORDERS, [[1, 'A', 1]]), await cdc.table(ORDERS, [[2, 'B', 2]])];
 		const tableRenames = entries(...tables.map((table) => ({ table, name: 'MERGED' })));

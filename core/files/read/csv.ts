@@ -19,7 +19,7 @@ const START_LENGTH = 2 ** 18;
 const CHUNK_LENGTH = 2 ** 16;
 const MAX_ROW_MB = 64;
 
-interface Dialect {
+interface CsvDialect {
 	delimiter: string;
 	/** Written as `a, b, c`. */
 	spaced?: boolean;
@@ -52,7 +52,7 @@ const notEncoded = (file: StoredFile, encoding: string): FileError =>
 		'Set the option "Encoding". Excel saves "CSV" in the Windows encoding of its region, and "Unicode Text" in UTF-16.',
 	);
 
-const optionsOf = ({ delimiter, spaced }: Dialect): Options => ({
+const optionsOf = ({ delimiter, spaced }: CsvDialect): Options => ({
 	delimiter,
 	record_delimiter: ['\r\n', '\n', '\r'],
 	ltrim: spaced,
@@ -66,7 +66,7 @@ const optionsOf = ({ delimiter, spaced }: Dialect): Options => ({
 const valueOf = (text: string): string =>
 	text[0] === '=' ? text.replace(/^="([^"]*)"$/, '$1') : unguardFormula(text);
 
-function cellsOf({ record, raw }: RawRecord, dialect: Dialect): unknown[] {
+function cellsOf({ record, raw }: RawRecord, dialect: CsvDialect): unknown[] {
 	const spansLines = record.some((cell) => /[\r\n]/.test(cell));
 	const hasEmptyText = !dialect.quotesAll && record.includes('') && raw.includes('""');
 	if (!spansLines && !hasEmptyText) return record.map((cell) => (cell ? valueOf(cell) : null));
@@ -82,7 +82,7 @@ function cellsOf({ record, raw }: RawRecord, dialect: Dialect): unknown[] {
 async function* linesOf(
 	file: StoredFile,
 	encoding: string,
-	dialect: Dialect,
+	dialect: CsvDialect,
 ): AsyncIterable<Line[]> {
 	const parser = parse({ ...optionsOf(dialect), raw: true });
 	// A failure destroys the parser, and so reaches the loop.
@@ -131,12 +131,12 @@ async function startOf(file: StoredFile, encoding: string): Promise<string> {
 
 /** The start of the file, as one delimiter splits it. */
 interface Reading {
-	dialect: Dialect;
+	dialect: CsvDialect;
 	lines: Array<Line & { raw: string }>;
 	header?: Header;
 }
 
-function firstLines(start: string, dialect: Dialect, { headerRow = 0 }: FileSettings) {
+function firstLines(start: string, dialect: CsvDialect, { headerRow = 0 }: FileSettings) {
 	const records = parseText(start, {
 		...optionsOf(dialect),
 		raw: true,
@@ -165,7 +165,7 @@ export async function openCsv(
 ): Promise<FileTable> {
 	const { encoding } = settings;
 	const start = await startOf(file, encoding);
-	const read = (dialect: Dialect): Reading => {
+	const read = (dialect: CsvDialect): Reading => {
 		const lines = firstLines(start, dialect, settings);
 		return { dialect, lines, header: findHeader(lines, settings, isColumn) };
 	};

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import example from '../../../examples/odp-to-postgres.json';
 import { createPostgres } from '../../fixtures/hana';
 import { order } from '../../fixtures/odp/provider';
-import { storedCheckpoint, useOdp } from '../../fixtures/odp/trigger';
+import { storedToken, useOdp } from '../../fixtures/odp/trigger';
 import { until } from '../../fixtures/until';
 
 const odp = useOdp();
@@ -61,7 +61,7 @@ test('a delta that holds other rows when it is read again is applied, not droppe
 		if (op === 'insert' && ++applied === 3) await new Promise(() => undefined);
 	};
 	const first = await startExample(1, { onRun });
-	await until(() => storedCheckpoint(first)?.token);
+	await until(() => storedToken(first));
 	odp.sap.put(order(1), order(2), order(3));
 	await until(() => applied === 3);
 	await first.close();

@@ -156,7 +156,9 @@ describe('behind the CDC Trigger, into PostgreSQL', () => {
 
 	test('a page that is refused under "continue" arrives once the target takes it', async () => {
 		const name = await cdc.table(ORDERS, numbered(1));
-		const active = await mirror(rig, name, { then: [rig.node({}, { onError: 'continueRegularOutput' })] });
+		const active = await mirror(rig, name, {
+			then: [rig.node({}, { onError: 'continueRegularOutput' })],
+		});
 		await active.copied();
 		await rig.sql(`ALTER TABLE ${name} ADD CONSTRAINT small CHECK (id < 2)`);
 		const before = active.runs.length;

@@ -61,6 +61,19 @@ export function usePostgres(): void {
 	}
 }
 
+/** The server program: MYSQLD, or MySQL from conda-forge, or MariaDB from Debian. */
+export function useMySql(): string {
+	if (process.env.MYSQLD) return process.env.MYSQLD;
+	const bin = fromCondaForge('mysql-server', 'mysqld');
+	if (bin) return join(bin, 'mysqld');
+	const mariaDb = '/usr/sbin/mariadbd';
+	if (existsSync(mariaDb) || fromDebian('mariadb-server-core', 'mariadb-client-core'))
+		return mariaDb;
+	throw new Error(
+		'Install micromamba, which can fetch MySQL, or set MYSQLD to the path of mysqld or mariadbd, and try again.',
+	);
+}
+
 export function useRedis(): void {
 	if (onPath('redis-server')) return;
 	const bin = fromCondaForge('redis-server', 'redis-server');

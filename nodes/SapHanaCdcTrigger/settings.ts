@@ -8,7 +8,11 @@ import type { RowOperation } from '../../core/pipeline/event';
 import { InputError } from '../../core/errors';
 import { matchName } from '../../core/sql/identifier';
 import { parseClient, parseCondition } from '../../core/sql/condition';
-import type { TableSettings, TriggerSettings } from '../../core/sources/table/settings';
+import {
+	DETECTIONS,
+	type TableSettings,
+	type TriggerSettings,
+} from '../../core/sources/table/settings';
 import { nameList, oneOf } from '../shared/captureFields';
 import { locatorValue } from '../shared/pickers';
 import { replicateNodes } from '../shared/runOutcome';
@@ -67,6 +71,11 @@ export function readSettings(
 		schema: locatorValue(context, 'schema'),
 		tables: readTables(context),
 		runMode,
+		detectBy: oneOf(
+			[...DETECTIONS],
+			context.getNodeParameter('detectBy', 'triggers'),
+			'Detect Changes By',
+		),
 		captureSchema: String(options.captureSchema ?? ''),
 		subscription: typedKey || defaultCheckpointKey(context),
 		ownsKey: typedKey === '',

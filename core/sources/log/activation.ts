@@ -7,21 +7,25 @@ import { checkKey, checkSettings, refuseMasked, requireKey } from '../table/refu
 import { type Choice, choose, select } from '../table/selection';
 import type { TableSettings, TriggerSettings } from '../table/settings';
 import { controlSql, createControlTables } from './capture/control';
+import { withSchemaSql } from './capture/dbaScripts';
+import { hasDemand, type Logging } from './capture/demand';
 import { forTheDba } from './capture/failures';
-import { inspect } from './capture/inspect';
-import type { Capture } from './capture/model';
+import type { Actual } from './capture/inspect';
+import type { Capture, Demand } from './capture/model';
 import { captureId } from './capture/names';
 import { requirePrivileges, safeSequenceCache } from './capture/privileges';
 import { exclusively, type Operator, reconcile } from './capture/reconcile';
 import { shapeFor } from './capture/shape';
 import { readCaptures } from './capture/store';
-import { assess, sqlOf } from './capture/survey';
+import { sqlOf, surveyOf } from './capture/survey';
 import {
 	findCapture,
 	refuseUncapturable,
 	requireCapturable,
 	requireReadable,
 } from './capture/tables';
+import { tendSchema } from './capture/upkeep';
+import { demandOf } from './columns';
 import {
 	beginning,
 	deleteSubscription,
@@ -37,6 +41,8 @@ import {
 export interface FollowedTable {
 	tableName: TableName;
 	table: TableSettings;
+	/** Undefined while the table is gone, or its settings do not fit it. */
+	demand?: Demand;
 }
 
 interface Candidate extends FollowedTable {
@@ -73,17 +79,20 @@ export class Activation {
 		for (const table of settings.tables) {
 			found.set(table, await findCapture(operator.session, captures, settings.schema, table.name));
 		}
-		const unknown = settings.tables.filter((table) => !found.get(table)).map(({ name }) => name);
-		await requireCapturable(operator, settings.schema, unknown);
+		const unknown = settings.tables.filter((table) => !found.get(table));
+		const names = unknown.map(({ name }) => name);
+		const uncaptured = await requireCapturable(operator, settings.schema, names);
 		const candidates = new Map<string, Candidate>();
 		for (const [table, capture] of found) {
-			const candidate = await this.examine(table, capture, own);
+			const candidate = await this.examine(table, capture, own, uncaptured[unknown.indexOf(table)]);
 			candidates.set(captureId(candidate.tableName), candidate);
 		}
 		const fresh = [...candidates.values()].filter(({ newDigest }) => newDigest !== undefined);
 		if (fresh.length > 0) await this.subscribeAll(fresh, control);
 		// This raises the format of control tables that an earlier release made.
 		else await createControlTables(operator);
+		const warning = (await tendSchema(operator))?.warning;
+		if (warning) this.workflow.log('warn', warning);
 		return [...candidates.values()];
 	}
 
@@ -91,43 +100,53 @@ export class Activation {
 		table: TableSettings,
 		capture: Capture | undefined,
 		own: Subscription[],
+		known?: Table,
 	): Promise<Candidate> {
 		const { operator, settings } = this;
 		const subscription = own.find((one) => one.captureId === capture?.id);
 		if (!capture || !continues(subscription, capture)) {
-			const found = await requireReadable(operator.session, settings.schema, table.name);
+			const found = known ?? (await requireReadable(operator.session, settings.schema, table.name));
 			const choice = await choose(operator.session, found, table, settings);
-			await this.check(found, choice, capture, true);
 			return {
 				tableName: { schema: found.schema, name: found.name },
 				table,
 				capture,
+				demand: await this.check(found, choice, capture, true),
 				newDigest: choice.digest,
 			};
 		}
-		// Before any check: stale triggers may be blocking writers. What fails here, the watch reports.
-		const actual = await reconcile({ ...operator, waits: false }, capture.tableName, {
-			action: 'keep',
-		}).catch((error: unknown) => {
-			if (isOutage(error)) throw error;
-		});
-		if (actual?.table) {
-			const choice = await choose(operator.session, actual.table, table, settings);
-			const isEdited = subscription?.checkpoint.selection !== choice.digest;
-			await this.check(actual.table, choice, capture, isEdited).catch((error: unknown) => {
+		// What fails here, the watch reports.
+		const keep = async (logging?: Logging): Promise<Actual | void> =>
+			await reconcile({ ...operator, waits: false }, capture.tableName, {
+				action: 'keep',
+				logging,
+			}).catch((error: unknown) => {
+				if (isOutage(error)) throw error;
+			});
+		const candidate: Candidate = { tableName: capture.tableName, table, capture };
+		// Before any check: stale triggers may be blocking writers.
+		const actual = await keep();
+		if (!actual?.table) return candidate;
+		const choice = await choose(operator.session, actual.table, table, settings);
+		const isEdited = subscription?.checkpoint.selection !== choice.digest;
+		const demand = await this.check(actual.table, choice, capture, isEdited).catch(
+			(error: unknown) => {
 				if (isEdited || !(error instanceof InputError)) throw error;
 				this.workflow.reportFailure(error);
-			});
-		}
-		return { tableName: capture.tableName, table, capture };
+				return undefined;
+			},
+		);
+		if (demand && !hasDemand(capture, demand)) await keep({ demand });
+		return { ...candidate, demand };
 	}
 
+	/** Returns what the table's log must hold. */
 	private async check(
 		found: Table,
 		choice: Choice,
 		capture: Capture | undefined,
 		readsKeys: boolean,
-	): Promise<void> {
+	): Promise<Demand> {
 		const { settings } = this;
 		const { session } = this.operator;
 		refuseUncapturable(found);
@@ -139,9 +158,12 @@ export class Activation {
 		);
 		await checkSettings(session, selection, choice);
 		await refuseMasked(session, found, selection);
+		if (settings.detectBy === 'keyTriggers')
+			requireKey(selection, 'Key Triggers need one to find a row by');
 		if (settings.runMode === 'fullThenChanges' || settings.onGap === 'reload')
 			requireKey(selection);
 		if (readsKeys) await checkKey(session, selection);
+		return demandOf(selection, choice, settings);
 	}
 
 	private async subscribeAll(fresh: Candidate[], control: string[]): Promise<void> {
@@ -150,14 +172,14 @@ export class Activation {
 		const uncaptured = fresh.filter(({ capture }) => !capture).map(({ tableName }) => tableName);
 		const creates = operator.runsDdl && uncaptured.length > 0;
 		await requirePrivileges(operator, tableNames, creates ? uncaptured : []);
-		const sequenceCache = creates ? await safeSequenceCache(operator.session) : 1;
+		const sequenceCache = uncaptured.length > 0 ? await safeSequenceCache(operator.session) : 1;
 		if (!operator.runsDdl && uncaptured.length > 0) {
-			const statements = [...control];
-			for (const tableName of uncaptured) {
-				const actual = await inspect(operator, tableName);
-				statements.push(...sqlOf(assess(operator.schema, actual, { action: 'install' })));
+			const statements: string[] = [];
+			for (const { tableName, demand } of fresh.filter(({ capture }) => !capture)) {
+				const intent = { action: 'install', sequenceCache, logging: { demand } } as const;
+				statements.push(...sqlOf(await surveyOf(operator, tableName, undefined, intent)));
 			}
-			throw forTheDba(uncaptured, statements);
+			throw forTheDba(uncaptured, await withSchemaSql(operator, control, statements));
 		}
 		await createControlTables(operator);
 		for (const candidate of fresh) {
@@ -170,7 +192,7 @@ export class Activation {
 	}
 
 	private async subscribe(
-		{ tableName, capture, newDigest }: Candidate,
+		{ tableName, capture, demand, newDigest }: Candidate,
 		cache: number,
 	): Promise<void> {
 		const { operator, settings } = this;
@@ -178,7 +200,8 @@ export class Activation {
 		if (!capture) this.undo.push(async () => await this.uninstall(tableName));
 		await exclusively(operator, tableName, async (converge) => {
 			const sequenceCache = capture ? undefined : cache;
-			const stored = (await converge({ action: 'install', sequenceCache })).stored as Capture;
+			const stored = (await converge({ action: 'install', sequenceCache, logging: { demand } }))
+				.stored as Capture;
 			const [last] = await readSubscriptions(operator, id);
 			if (continues(last, stored)) return;
 			const copy = settings.runMode === 'fullThenChanges';

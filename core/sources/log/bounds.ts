@@ -1,3 +1,5 @@
+import type { TableName } from '../../catalog/table';
+import { COLUMNS_HASH_SQL } from './capture/facts';
 import type { CaptureSession } from './capture/model';
 import { controlTable } from './capture/names';
 
@@ -8,6 +10,8 @@ export interface LogBounds {
 	shape: number;
 	lastBatch: number;
 	purgedThrough: number;
+	/** Of the table's columns in the catalog, where they were asked for. */
+	columnsHash: string | null;
 }
 
 /** Changes with every write of a capture's state, and with a new installation. */
@@ -17,12 +21,13 @@ export const versionOf = ({ epoch, revision }: Pick<LogBounds, 'epoch' | 'revisi
 export async function readLogBounds(
 	{ session, schema }: CaptureSession,
 	id: string,
+	table?: TableName,
 ): Promise<LogBounds | undefined> {
 	const { rows } = await session.query(
-		`SELECT "EPOCH", "REVISION", "SHAPE", "LAST_BATCH", "PURGED_THROUGH" FROM ${controlTable(schema, 'CAPTURES')} WHERE "ID" = ?`,
-		[id],
+		`SELECT "EPOCH", "REVISION", "SHAPE", "LAST_BATCH", "PURGED_THROUGH", ${table ? `(${COLUMNS_HASH_SQL})` : 'NULL'} FROM ${controlTable(schema, 'CAPTURES')} WHERE "ID" = ?`,
+		table ? [table.schema, table.name, id] : [id],
 	);
 	if (rows.length === 0) return undefined;
-	const [epoch, revision, shape, lastBatch, purgedThrough] = rows[0];
-	return { epoch, revision, shape, lastBatch, purgedThrough } as LogBounds;
+	const [epoch, revision, shape, lastBatch, purgedThrough, columnsHash] = rows[0];
+	return { epoch, revision, shape, lastBatch, purgedThrough, columnsHash } as LogBounds;
 }

@@ -43,7 +43,8 @@ export class LogChanges {
 		this.watchedIndexes = selection.watched?.map((column) => columns.indexOf(column));
 	}
 
-	changesKey({ before, after }: LogRow): boolean {
+	changesKey({ before, after, lookedUp }: LogRow): boolean {
+		if (lookedUp) return lookedUp.movesKey;
 		return before !== null && after !== null && this.differ(before, after, this.keyIndexes);
 	}
 
@@ -71,7 +72,8 @@ export class LogChanges {
 				continue;
 			}
 			if (before && !row.keyReused) add(row, 'delete', before, null);
-			if (after) add(row, 'insert', null, after);
+			const isUpdate = row.op === 'U' && row.lookedUp?.movesKey === false;
+			if (after) add(row, isUpdate ? 'update' : 'insert', null, after);
 		}
 		return { changes, origins };
 	}
@@ -98,7 +100,7 @@ export class LogChanges {
 			place: this.placeOf(row.batch) + counters(row.seq, part),
 			op,
 			key: this.keyOf((after ?? before) as JsonRow),
-			before,
+			before: row.lookedUp ? null : before,
 			after,
 			timestamp: this.timeOf(row.firedAt),
 			transactionId: String(row.tx),

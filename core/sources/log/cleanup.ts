@@ -8,6 +8,7 @@ import type { Capture } from './capture/model';
 import { purge } from './capture/purge';
 import { type Operator, reconcile } from './capture/reconcile';
 import { readCaptures } from './capture/store';
+import { tendSchema } from './capture/upkeep';
 import { isQuiet, maintain } from './maintenance';
 import { type Release, release } from './release';
 import type { Runtime } from './runtime';
@@ -59,6 +60,7 @@ export class Cleanup {
 		if (failures.length > 0) throw failures[0];
 		this.mustLetGo = false;
 		await this.use(pruneLeases);
+		await this.use(tendSchema);
 	}
 
 	private async tend(operator: Operator, capture: Capture): Promise<void> {

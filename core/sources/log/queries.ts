@@ -1,45 +1,73 @@
 import type { Session, SqlRow } from '../../driver/session';
-import { whereAll } from '../../sql/condition';
-import { columnList, quote } from '../../sql/identifier';
-import { valueReader } from '../../values/read';
+import { quote } from '../../sql/identifier';
 import { type PageLimits, readPage, type RowPage } from '../table/pages';
-import { keyValues, type Selection } from '../table/selection';
-import { imageColumn, type Side } from './capture/ddl';
+import type { Selection } from '../table/selection';
+import { imageColumn, type ImageSide } from './capture/ddl';
 import type { Shape, ShapeColumn } from './capture/model';
 import { logType } from './capture/shape';
 import type { LogPlace } from './subscriptions';
 
-const FACTS = 'BATCH SEQ SHAPE OP TX STMT FIRED_AT DB_USER APP_USER'.split(' ');
-const KEYS_PER_LOOKUP = 500;
+export const LOG_FACTS = 'BATCH SEQ SHAPE OP TX FIRED_AT DB_USER APP_USER'.split(' ').map(quote);
 
 export interface LogRow extends LogPlace {
 	shape: number;
 	op: 'I' | 'U' | 'D';
 	tx: number | string;
-	stmt: number;
 	firedAt: string;
 	user: string | null;
 	applicationUser: string | null;
 	/** The images, in the order of `LogQueries.columns`. Null where there is none, or it is filtered out. */
 	before: SqlRow | null;
 	after: SqlRow | null;
-	/** Set when an update moved the row away from a key that the same statement gave to another. */
+	/** Set when an update moved the row away from a key that another row had already taken. */
 	keyReused?: boolean;
+	/** Set when `after` is the table's row as it is now, and `before` is only a key to delete. */
+	lookedUp?: { movesKey: boolean };
 }
+
+/** A row that begins with `LOG_FACTS`, as yet without its images. */
+export function factsOf([
+	batch,
+	seq,
+	shape,
+	op,
+	tx,
+	firedAt,
+	user,
+	applicationUser,
+]: SqlRow): LogRow {
+	return {
+		batch,
+		seq,
+		shape,
+		op,
+		tx,
+		firedAt,
+		user,
+		applicationUser,
+		before: null,
+		after: null,
+	} as LogRow;
+}
+
+export const pageRange = (from: LogPlace, lastBatch: number): { sql: string; values: SqlRow } => ({
+	sql: 'WHERE "BATCH" BETWEEN ? AND ? AND ("BATCH" > ? OR "SEQ" > ?) ORDER BY "BATCH", "SEQ"',
+	values: [from.batch, lastBatch, from.batch, from.seq],
+});
 
 /** The questions that a reader asks of a log, about rows of one shape. */
 export class LogQueries {
-	/** The events' columns, then those that are only watched. */
+	/** The selection's fetched columns, then those that are only watched. */
 	readonly columns: ShapeColumn[];
 
 	/** `latest` is the capture's shape now, which the user's condition was written for. */
 	constructor(
-		private readonly log: string,
+		protected readonly log: string,
 		private readonly shape: number,
-		private readonly selection: Selection<ShapeColumn>,
+		readonly selection: Selection<ShapeColumn>,
 		private readonly latest: Shape,
 	) {
-		this.columns = [...new Set([...selection.columns, ...(selection.watched ?? [])])];
+		this.columns = [...new Set([...selection.fetched, ...(selection.watched ?? [])])];
 	}
 
 	/** Rows of other shapes come too, with images that mean nothing. */
@@ -52,10 +80,10 @@ export class LogQueries {
 		const images = (['O', 'N'] as const).flatMap((side) =>
 			this.columns.map((column) => imageColumn(side, column)),
 		);
+		const range = pageRange(from, lastBatch);
 		const query = {
-			sql: `SELECT ${[...FACTS.map(quote), ...images].join(', ')} FROM ${this.log}
-				WHERE "BATCH" BETWEEN ? AND ? AND ("BATCH" > ? OR "SEQ" > ?) ORDER BY "BATCH", "SEQ"`,
-			values: [from.batch, lastBatch, from.batch, from.seq],
+			sql: `SELECT ${[...LOG_FACTS, ...images].join(', ')} FROM ${this.log} ${range.sql}`,
+			values: range.values,
 			types: [...this.columns, ...this.columns].map(({ type }) => type),
 		};
 		const { rows, following } = await readPage(session, query, limits);
@@ -66,23 +94,11 @@ export class LogQueries {
 	}
 
 	private toLogRow(row: SqlRow): LogRow {
-		const [batch, seq, shape, op, tx, stmt, firedAt, user, applicationUser] = row;
-		const middle = FACTS.length + this.columns.length;
-		const before = op === 'I' ? null : row.slice(FACTS.length, middle);
-		const after = op === 'D' ? null : row.slice(middle);
-		return {
-			batch,
-			seq,
-			shape,
-			op,
-			tx,
-			stmt,
-			firedAt,
-			user,
-			applicationUser,
-			before,
-			after,
-		} as LogRow;
+		const logRow = factsOf(row);
+		const middle = LOG_FACTS.length + this.columns.length;
+		if (logRow.op !== 'I') logRow.before = row.slice(LOG_FACTS.length, middle);
+		if (logRow.op !== 'D') logRow.after = row.slice(middle);
+		return logRow;
 	}
 
 	/**
@@ -102,7 +118,7 @@ export class LogQueries {
 	/** Takes away the images that fail the filter. HANA decides, exactly as it does for the copy. */
 	async applyFilter(session: Session, rows: LogRow[]): Promise<void> {
 		const range = '"BATCH" BETWEEN ? AND ? AND "SEQ" BETWEEN ? AND ?';
-		const passing = (side: Side): string =>
+		const passing = (side: ImageSide): string =>
 			`SELECT '${side}', "n8n SEQ" FROM ${this.images(side, range)} WHERE ${this.selection.condition}`;
 		const bounds = [...spanOf(rows, 'batch'), ...spanOf(rows, 'seq')];
 		const result = await session.query(`${passing('O')} UNION ALL ${passing('N')}`, [
@@ -116,44 +132,19 @@ export class LogQueries {
 		}
 	}
 
-	/**
-	 * Marks the key changes whose old key went to another row in the same statement, as it does in
-	 * `SET ID = ID + 1`. Deleting such a key would delete that other row. The log is asked, because
-	 * the other row may be on any page.
-	 */
-	async markReusedKeys(session: Session, rows: LogRow[]): Promise<void> {
-		const { selection } = this;
-		const { key, condition } = selection;
-		const readers = key.map(({ type }) => valueReader(type));
-		// By value: a floating decimal can spell one number in several ways.
-		const identify = ([tx, stmt, ...values]: SqlRow): string =>
-			JSON.stringify([tx, stmt, values.map((value, index) => readers[index](value))]);
-		const stays = key.map((column) => `${imageColumn('O', column)} = ${imageColumn('N', column)}`);
-		const arrives = `"TX" BETWEEN ? AND ? AND CASE WHEN ${stays.join(' AND ')} THEN 1 ELSE 0 END = 0`;
-		for (let start = 0; start < rows.length; start += KEYS_PER_LOOKUP) {
-			const some = rows.slice(start, start + KEYS_PER_LOOKUP);
-			const left = some.map((row) => keyValues(selection, row.before as SqlRow));
-			const lists = key.map((_, index) => [...new Set(left.map((values) => values[index]))]);
-			const among = key.map(
-				(column, index) => ` AND ${imageColumn('N', column)} IN (${lists[index].map(() => '?')})`,
-			);
-			const written = await session.query(
-				`SELECT "n8n TX", "n8n STMT", ${columnList(key)}
-				FROM ${this.images('N', arrives + among.join(''))}${whereAll([condition])}`,
-				[...spanOf(some, 'tx'), ...lists.flat()],
-			);
-			const found = new Set(written.rows.map(identify));
-			some.forEach((row, index) => {
-				row.keyReused = found.has(identify([row.tx, row.stmt, ...left[index]]));
-			});
-		}
+	/** SQL that is 1 for a log row whose two keys differ, as an insert's and a delete's do, and else 0. */
+	get movesKey(): string {
+		const stays = this.selection.key.map(
+			(one) => `${imageColumn('O', one)} = ${imageColumn('N', one)}`,
+		);
+		return `CASE WHEN ${stays.join(' AND ')} THEN 0 ELSE 1 END`;
 	}
 
 	/**
 	 * One side of the log under the source table's own names, for the user's condition to run on.
 	 * A column that was added later is NULL.
 	 */
-	private images(side: Side, range: string): string {
+	images(side: ImageSide, range: string): string {
 		const { available, table } = this.selection;
 		const values = new Map([
 			...this.latest.columns.map(
@@ -168,7 +159,7 @@ export class LogQueries {
 }
 
 /** The least and the greatest value. A BIGINT may be digits rather than a number. */
-function spanOf(rows: LogRow[], field: 'batch' | 'seq' | 'shape' | 'tx'): SqlRow {
+export function spanOf(rows: LogRow[], field: 'batch' | 'seq' | 'shape' | 'tx'): SqlRow {
 	let [least, greatest] = [rows[0][field], rows[0][field]];
 	for (const { [field]: value } of rows) {
 		if (BigInt(value) < BigInt(least)) least = value;

@@ -1,3 +1,4 @@
+import type { Table } from '../../catalog/table';
 import { type Batch, LookAgain } from '../../pipeline/source';
 import type { RowPage } from '../table/pages';
 import { type Choice, select, type Selection } from '../table/selection';
@@ -9,18 +10,13 @@ import {
 	schemaVersion,
 	type ShapeColumn,
 	shapeOf,
+	triggerShape,
 } from './capture/model';
-import { logTable } from './capture/names';
 import { readCapture } from './capture/store';
-import { LogChanges } from './changes';
-import { LogQueries, type LogRow } from './queries';
+import { type Decoder, decoderOf } from './decoder';
+import { markReusedKeys } from './keyShifts';
+import type { LogRow } from './queries';
 import type { LogCursor, LogPlace } from './subscriptions';
-
-interface Decoder {
-	queries: LogQueries;
-	changes: LogChanges;
-	filters: boolean;
-}
 
 export interface LogPage extends Batch<LogCursor> {
 	resumeAt: LogCursor;
@@ -46,8 +42,9 @@ export class LogReader {
 		private readonly settings: TriggerSettings,
 		private capture: Capture,
 		private readonly choice: Choice,
+		private readonly table: Table,
 	) {
-		this.shape = capture.shape;
+		this.shape = triggerShape(capture);
 	}
 
 	selectionOf(shape: number): Selection<ShapeColumn> {
@@ -69,7 +66,8 @@ export class LogReader {
 		const decoder = this.decoder(db);
 		const page = await this.fetch(db, decoder, from, head);
 		const { shape: latest } = await confirm();
-		const rows = page.rows.some(({ shape }) => shape < latest)
+		const newest = latest > this.capture.shape ? latest : triggerShape(this.capture);
+		const rows = page.rows.some(({ shape }) => shape < newest)
 			? await decoder.queries.withoutDoubleLogged(db.session, page.rows)
 			: page.rows;
 
@@ -83,7 +81,7 @@ export class LogReader {
 		}
 		const [own, following] = cut < 0 ? [rows, page.following] : [rows.slice(0, cut), rows[cut]];
 		if (await this.lookCloser(db, decoder, own)) await confirm();
-		const { changes, origins } = decoder.changes.of(own);
+		const { changes, origins } = decoder.changes?.of(own) ?? { changes: [], origins: [] };
 		return {
 			changes,
 			lastRow: own.at(-1),
@@ -118,14 +116,13 @@ export class LogReader {
 		decoder: Decoder,
 		rows: LogRow[],
 	): Promise<boolean> {
-		const { queries, changes, filters } = decoder;
-		if (rows.length === 0) return false;
+		const { queries, changes } = decoder;
+		if (!changes || rows.length === 0) return false;
 		const moved = rows.filter((row) => changes.changesKey(row));
+		const filters = queries.selection.condition !== undefined;
 		if (filters) await queries.applyFilter(session, rows);
-		await queries.markReusedKeys(
-			session,
-			moved.filter(({ before }) => before),
-		);
+		const leaving = moved.filter(({ before }) => before);
+		await markReusedKeys(session, queries, leaving, this.choice.condition);
 		return filters || moved.length > 0;
 	}
 
@@ -138,19 +135,10 @@ export class LogReader {
 	}
 
 	private decoder({ schema }: CaptureSession): Decoder {
-		const { capture, shape } = this;
-		const known = this.decoders.get(shape);
-		if (known) return known;
-		const selection = this.selectionOf(shape);
-		const queries = new LogQueries(
-			logTable(schema, capture.id),
-			shape,
-			selection,
-			shapeOf(capture),
-		);
-		const changes = new LogChanges(capture.epoch, selection, queries.columns, this.settings);
-		const decoder = { queries, changes, filters: selection.condition !== undefined };
-		this.decoders.set(shape, decoder);
+		const { capture, table, choice, shape, decoders } = this;
+		const decoder =
+			decoders.get(shape) ?? decoderOf(schema, { capture, table, choice }, shape, this.settings);
+		decoders.set(shape, decoder);
 		return decoder;
 	}
 }

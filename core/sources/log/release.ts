@@ -1,3 +1,4 @@
+import { jobRemovalSql } from './capture/job';
 import type { Capture } from './capture/model';
 import { exclusively, type Operator } from './capture/reconcile';
 import { ddlScript } from './capture/script';
@@ -42,8 +43,11 @@ export async function release(
 			if (reason === undefined) await deleteSubscription(operator, own);
 			else await updateSubscription(operator, own, { releasedFor: reason });
 		}
+		// The others lose nothing by a log that stays too wide, and their next repair narrows it.
+		if (!isLast) await converge({ action: 'keep', logging: {} }).catch(() => undefined);
 		if (captureRemoved || !isLast) return { captureRemoved };
 		const removal = await survey(operator, tableName, { action: 'remove' });
-		return { captureRemoved, removalSql: ddlScript(sqlOf(removal)) };
+		const job = await jobRemovalSql(operator, [id]);
+		return { captureRemoved, removalSql: ddlScript([...sqlOf(removal), ...job]) };
 	});
 }

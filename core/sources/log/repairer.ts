@@ -3,6 +3,7 @@ import { Failure } from '../../errors';
 import { isOutage } from '../../pipeline/health';
 import { delayAfter, isTemporary } from '../../retry';
 import { leftOutNotice } from '../table/source';
+import type { Demand } from './capture/model';
 import { reconcile } from './capture/reconcile';
 import { isQuiet, maintain } from './maintenance';
 import type { Runtime } from './runtime';
@@ -19,6 +20,7 @@ export class Repairer {
 	constructor(
 		private readonly runtime: Runtime,
 		private readonly watch: Watch,
+		private readonly demand?: Demand,
 	) {}
 
 	async run(signal: AbortSignal): Promise<void> {
@@ -42,7 +44,11 @@ export class Repairer {
 		const { stored, table } = await maintain(
 			this.runtime,
 			'repair',
-			async (operator) => await reconcile(operator, this.watch.tableName, { action: 'keep' }),
+			async (operator) =>
+				await reconcile(operator, this.watch.tableName, {
+					action: 'keep',
+					logging: { demand: this.demand },
+				}),
 		);
 		if (!stored) return;
 		this.notice(stored.definition.leftOut.join(', '), stored.state === 'suspended');

@@ -1,5 +1,6 @@
 import { findTable } from '../../catalog/lookup';
 import { fullName, type Table } from '../../catalog/table';
+import { HanaCode, hasCode } from '../../driver/error';
 import { isOutage } from '../../pipeline/health';
 import {
 	type Batch,
@@ -38,6 +39,8 @@ interface Known {
 	capture: Capture;
 	choice: Choice;
 	log: LogReader;
+	/** The table's columns can change before the capture does. */
+	columnsHash: string | null;
 }
 
 /** A table whose changes are logged by triggers. */
@@ -65,8 +68,11 @@ export class LogSource implements Source<LogCursor, TablePart> {
 		this.generation = checkpoint.generation;
 		return await this.runtime.readers.use(async (db) => {
 			if (!(await this.look(db, cursor))) throw ended(this.watch);
-			if (!this.known || versionOf(this.known.capture) !== versionOf(this.bounds))
-				await this.learn(db);
+			const isKnown =
+				this.known &&
+				versionOf(this.known.capture) === versionOf(this.bounds) &&
+				this.known.columnsHash === this.bounds.columnsHash;
+			if (!isKnown) await this.learn(db);
 			const { capture, choice, log } = this.known;
 			// Until the subscriber has dealt with a schema change, its copy keeps the columns it began with.
 			const shape = schemaVersion(capture) > cursor.shape ? cursor.shape : capture.shape;
@@ -134,21 +140,26 @@ export class LogSource implements Source<LogCursor, TablePart> {
 	}
 
 	private async *read(from: LogCursor, head: () => number): AsyncIterable<Batch<LogCursor>> {
-		const { log, capture } = this.known;
+		const { log, capture, columnsHash } = this.known;
 		for (let cursor = from; cursor.batch <= head();) {
 			const lastBatch = head();
 			const page = await this.runtime.readers.use(async (db) => {
-				// Only a look after a read proves that no purge or restore came between.
+				// Only a look after a read proves that no purge, restore or retyping came between.
 				const confirm = async (): Promise<LogBounds> => {
 					const isWhole =
 						(await this.look(db, cursor)) &&
+						this.bounds.columnsHash === columnsHash &&
 						this.bounds.lastBatch >= lastBatch &&
 						this.bounds.purgedThrough < cursor.batch &&
 						!(await this.witness.seesRestore(db, this.generation, capture));
 					if (!isWhole) throw new LookAgain();
 					return this.bounds;
 				};
-				return await log.page(db, cursor, lastBatch, confirm);
+				return await log.page(db, cursor, lastBatch, confirm).catch(async (error: unknown) => {
+					// Key triggers read the table, which may just have lost a column.
+					if (hasCode(error, HanaCode.invalidColumn)) await confirm();
+					throw error;
+				});
 			});
 			if (!page) return;
 			if (page.lastRow) this.witness.read(page.lastRow, this.generation, capture);
@@ -160,7 +171,7 @@ export class LogSource implements Source<LogCursor, TablePart> {
 	/** False when the capture that the cursor belongs to is gone. */
 	private async look(db: CaptureSession, { epoch }: LogCursor): Promise<boolean> {
 		const lookedAt = performance.now();
-		const bounds = await readLogBounds(db, this.watch.id);
+		const bounds = await readLogBounds(db, this.watch.id, this.watch.tableName);
 		if (bounds?.epoch !== epoch) return false;
 		[this.bounds, this.lookedAt] = [bounds, lookedAt];
 		return true;
@@ -177,7 +188,8 @@ export class LogSource implements Source<LogCursor, TablePart> {
 			(await findTable(db.session, tableName.schema, tableName.name)) ?? asTable(capture);
 		const choice = await choose(db.session, table, this.chosen, settings);
 		await refuseMasked(db.session, table, select(tableName, shape, choice, settings));
-		this.known = { capture, choice, log: new LogReader(settings, capture, choice) };
+		const log = new LogReader(settings, capture, choice, table);
+		this.known = { capture, choice, log, columnsHash: this.bounds.columnsHash };
 	}
 
 	/** Why this subscriber alone cannot go on from its cursor, and where it could. */

@@ -48,9 +48,9 @@ async function follow(
 ): Promise<void> {
 	const { settings, housekeeping, connections, health } = runtime;
 	const lease = new Lease('reader', settings.subscription, runtime.holder);
-	const tables = followed.map(({ tableName, table }) => {
+	const tables = followed.map(({ tableName, table, demand }) => {
 		const watch = new Watch(tableName);
-		return { table, watch, witness: new Witness(slotFor?.(watch.id)) };
+		return { table, demand, watch, witness: new Witness(slotFor?.(watch.id)) };
 	});
 	const watches = tables.map(({ watch }) => watch);
 	// Each part has its own loop, so a hung run delays neither a repair nor a heartbeat.
@@ -61,14 +61,14 @@ async function follow(
 				runtime,
 				watches.map(({ id }) => id),
 			).run(term),
-			...tables.flatMap(({ table, watch, witness }) => [
+			...tables.flatMap(({ table, demand, watch, witness }) => [
 				run(
 					runtime,
 					new LogSource(runtime, table, watch, witness),
 					new LogStore(runtime, watch, witness),
 					term,
 				),
-				new Repairer(runtime, watch).run(term),
+				new Repairer(runtime, watch, demand).run(term),
 			]),
 		]);
 	const tenure = {

@@ -50,10 +50,13 @@ export async function refuseMasked(
 	);
 }
 
-export function requireKey({ table, key }: Selection): void {
+export function requireKey(
+	{ table, key }: Selection,
+	why = 'a full copy needs a key to page by',
+): void {
 	if (key.length > 0) return;
 	throw new InputError(
-		`${fullName(table)} has no primary key, and a full copy needs a key to page by`,
+		`${fullName(table)} has no primary key, and ${why}`,
 		'Add the table under Table Settings and name its Key Columns.',
 	);
 }

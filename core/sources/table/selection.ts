@@ -17,6 +17,8 @@ import type { TableSettings, TriggerSettings } from './settings';
 export interface Choice extends TableSettings {
 	/** The user's filter and the SAP client. */
 	condition?: string;
+	/** The part of it that is about the client. */
+	client?: string;
 	/** Changes when rows already delivered would no longer be what the settings ask for. */
 	digest: string;
 	labels: Labels;
@@ -59,6 +61,7 @@ export async function choose(
 	const facts = [filter, keyColumns, columns.toSorted(), sapClient, runMode, ...further];
 	return {
 		...chosen,
+		client,
 		condition: [filter, client].filter(Boolean).join(' AND ') || undefined,
 		digest: createHash('sha256').update(JSON.stringify(facts)).digest('hex'),
 		labels: await readLabels(session, table, labelLanguage),

@@ -2,6 +2,8 @@ import type { RowOperation } from '../../pipeline/event';
 import type { PipelineSettings } from '../../pipeline/pipeline';
 import type { ReadOptions } from '../../values/options';
 
+export const DETECTIONS = ['triggers', 'keyTriggers'] as const;
+
 /** One table of the node, with names as the user typed them. */
 export interface TableSettings {
 	name: string;
@@ -25,6 +27,7 @@ export interface TriggerSettings extends PipelineSettings {
 	system: string;
 	schema: string;
 	tables: TableSettings[];
+	detectBy: (typeof DETECTIONS)[number];
 	captureSchema: string;
 	/** Tells an administrator whose subscription this is. */
 	workflowName: string;

@@ -1,5 +1,5 @@
 import { until } from '../../fixtures/until';
-import { brief, INSTALLED, useCapture } from './harness';
+import { brief, INSTALLED, ORDERS, replay, useCapture } from './harness';
 
 const { admin, status, table, start, sql, insert, objects, transaction, ...cdc } = useCapture();
 
@@ -138,4 +138,29 @@ test('workflows that activate at the same moment share one installation', async 
 	expect(await objects(name, captureSchema)).toEqual(INSTALLED);
 	await insert(name, 1);
 	for (const active of all) expect(await active.seen('insert 1')).toEqual(['insert 1']);
+});
+
+test.each([
+	['counts the INSERT in the trigger', 'SEQ'],
+	['gives a whole transaction one number', '1'],
+])('key shifts arrive right if HANA %s', async (_, number) => {
+	const name = await table(
+		ORDERS,
+		[1, 2, 3].map((id) => [id, 'SAME', 0]),
+	);
+	const earlier = await start(name, { runMode: 'fullThenChanges' });
+	await earlier.seen('copyEnd');
+	await earlier.close();
+	const move = (from, to) => `UPDATE ${name} SET ID = ${to} WHERE ID = ${from}`;
+	await sql(`UPDATE ${name} SET ID = ID + 1`);
+	await sql(`DO BEGIN ${move(4, 10)}; ${move(10, 11)}; END`);
+	// What becomes of the keys later must not change what these statements are taken to mean.
+	await sql(`DELETE FROM ${name} WHERE ID = 2`);
+	await insert(name, 10);
+	await insert(name, 99);
+	await sql(`UPDATE ${cdc.log(name)} SET STMT = ${number}`);
+	const active = await start(name, { runMode: 'fullThenChanges', options: { pageSize: 2 } });
+	const deletes = (await active.seen('insert 99')).filter((event) => event.startsWith('delete'));
+	expect(deletes).toEqual(['delete 1', 'delete 4', 'delete 10', 'delete 2']);
+	expect(replay([...earlier.events, ...active.events])).toEqual(await cdc.rows(name));
 });

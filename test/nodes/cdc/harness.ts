@@ -45,7 +45,10 @@ export function useCdc() {
 	}
 
 	/** The checkpoint key is the first table's name unless the options say otherwise. */
-	async function start(tables, { options, settings, runMode, credential, schema, ...rest } = {}) {
+	async function start(
+		tables,
+		{ options, settings, runMode, credential, schema, detectBy, ...rest } = {},
+	) {
 		const names = [tables].flat();
 		const active = await activate({
 			type: 'sapHanaCdcTrigger',
@@ -53,6 +56,7 @@ export function useCdc() {
 			parameters: {
 				schema: locator(schema ?? hana.schema),
 				tables: names,
+				detectBy,
 				runMode: runMode ?? 'changesOnly',
 				tableSettings: settings ? { values: [settings].flat() } : {},
 				options: { pollInterval: 0.1, checkpointKey: names[0], ...options },

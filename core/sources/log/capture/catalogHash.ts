@@ -1,7 +1,7 @@
 import type { TableName } from '../../../catalog/table';
 import type { Session } from '../../../driver/session';
 import { literal } from '../../../sql/identifier';
-import { watchedFactsSql } from './facts';
+import { HASH_SQL, watchedFactsSql } from './facts';
 
 /**
  * A hash for each table of all that a capture watches in the catalog, in one row and so in one round
@@ -18,7 +18,7 @@ export class CatalogHashes {
 		const facts = watchedFactsSql((schema, table) => this.among(schema, table));
 		this.sql = `SELECT STRING_AGG("N" || ':' || "HASH", ',') FROM (
 			SELECT CASE ${numbers.join(' ')} END AS "N",
-				BINTOHEX(HASH_SHA256(TO_BINARY(STRING_AGG("NAME" || ';' || "FACT", ';' ORDER BY "KIND", "NAME", "FACT")))) AS "HASH"
+				${HASH_SQL} AS "HASH"
 			FROM (${facts}) AS "FACTS" GROUP BY "OWNER", "SUBJECT") AS "HASHES"`;
 	}
 

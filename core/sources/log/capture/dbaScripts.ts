@@ -4,8 +4,8 @@ import { quote } from '../../../sql/identifier';
 import { controlSql, raiseFormatSql } from './control';
 import type { Intent } from './desire';
 import type { Actual } from './inspect';
-import { jobStatus } from './job';
-import { createJobSql, dropJobSql } from './jobSql';
+import { jobRemovalSql, jobStatus } from './job';
+import { createJobSql } from './jobSql';
 import type { Capture, CaptureSession } from './model';
 import { captureId, EVENTS, triggerName } from './names';
 import { grantSql, MAINTAIN_SCHEMA, type Need, needs } from './privileges';
@@ -60,7 +60,6 @@ export async function writeScripts(
 		const present = stored ? found.actual : onceInstalled(found.desired as Capture, found.actual);
 		removal.push(...sqlOf(assess(schema, present, { action: 'remove' })));
 	}
-	const coversAll = captures.every(({ id }) => tableNames.map(captureId).includes(id));
 	return {
 		grants: grantsOf([
 			...needs(schema, tableNames, tableNames),
@@ -69,7 +68,7 @@ export async function writeScripts(
 		readerGrants: grantsOf(needs(schema, tableNames, [])),
 		install: withBriefLocks(await withSchemaSql(db, control, install)),
 		purge,
-		removal: withBriefLocks([...removal, ...(coversAll ? dropJobSql(schema) : [])]),
+		removal: withBriefLocks([...removal, ...(await jobRemovalSql(db, tableNames.map(captureId)))]),
 	};
 }
 

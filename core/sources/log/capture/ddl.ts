@@ -18,10 +18,14 @@ const facts = (sequence: string, shape: number, event: TriggerEvent): string[][]
 ];
 
 /** The old image and the new one, by the first letter of their log columns. */
-export type Side = 'O' | 'N';
-const SIDES: Record<TriggerEvent, Side[]> = { DELETE: ['O'], UPDATE: ['O', 'N'], INSERT: ['N'] };
+export type ImageSide = 'O' | 'N';
+const SIDES: Record<TriggerEvent, ImageSide[]> = {
+	DELETE: ['O'],
+	UPDATE: ['O', 'N'],
+	INSERT: ['N'],
+};
 
-export const imageColumn = (side: Side, { slot }: ShapeColumn): string => `"${side}${slot}"`;
+export const imageColumn = (side: ImageSide, { slot }: ShapeColumn): string => `"${side}${slot}"`;
 
 const slotDefinitions = (columns: ShapeColumn[]): string[] =>
 	columns.map((column) =>

@@ -1,6 +1,6 @@
 import { foldName } from '../../../sql/identifier';
 import type { Actual } from './inspect';
-import type { Definition, Demand } from './model';
+import type { Capture, Definition, Demand } from './model';
 
 /** Asks that the log hold what its subscribers need, and no more. */
 export interface Logging {
@@ -9,6 +9,9 @@ export interface Logging {
 	/** For someone who cannot replace triggers, and need not as long as they log enough. */
 	onlyWidens?: boolean;
 }
+
+export const hasDemand = ({ definition }: Capture, demand: Demand): boolean =>
+	definition.demands?.some((one) => JSON.stringify(one) === JSON.stringify(demand)) ?? false;
 
 /** The definition with the demands of the present subscribers. Without any, the log stays as it is. */
 export function demanded(definition: Definition, actual: Actual, logging?: Logging): Definition {

@@ -72,6 +72,9 @@ type Among = (schema: string, table: string) => string;
 
 export const TABLE_FACTS: FactKind[] = ['table', 'column', 'key', 'truncation', 'range'];
 
+/** An aggregate over facts. */
+export const HASH_SQL = `BINTOHEX(HASH_SHA256(TO_BINARY(STRING_AGG("NAME" || ';' || "FACT", ';' ORDER BY "KIND", "NAME", "FACT"))))`;
+
 /** Its columns are in the order of a `Fact`'s fields. */
 export function factSql(kind: FactKind, among: Among): string {
 	const { view, subject, name = "''", value = "''", only }: FactView = VIEWS[kind];
@@ -79,6 +82,9 @@ export function factSql(kind: FactKind, among: Among): string {
 	return `SELECT '${kind}' AS "KIND", ${schema} AS "OWNER", ${table} AS "SUBJECT", ${name} AS "NAME", ${value} AS "FACT"
 		FROM "SYS"."${view}" WHERE (${among(schema, table)})${only ? ` AND ${only}` : ''}`;
 }
+
+/** One value that changes with a table's columns. Its schema and name are bound. */
+export const COLUMNS_HASH_SQL = `SELECT ${HASH_SQL} FROM (${factSql('column', (schema, table) => `${schema} = ? AND ${table} = ?`)}) AS "FACTS"`;
 
 export const watchedFactsSql = (among: Among): string =>
 	(Object.keys(VIEWS) as FactKind[]).map((kind) => factSql(kind, among)).join(' UNION ALL ');

@@ -3,6 +3,7 @@ import { asRefusal } from './failures';
 import { createJobSql, dropJobSql } from './jobSql';
 import type { CaptureSession } from './model';
 import { controlTable, JOB_NAME, JOB_PROCEDURE } from './names';
+import { readCaptures } from './store';
 
 const SILENT_SECONDS = 120;
 const DUPLICATE_JOB = 4737;
@@ -60,6 +61,12 @@ export async function installJob(db: CaptureSession): Promise<JobStatus> {
 		}
 	}
 	return SCHEDULED;
+}
+
+/** For a DBA who removes the captures with these ids: nothing, unless they are the last. */
+export async function jobRemovalSql(db: CaptureSession, ids: string[]): Promise<string[]> {
+	const areLast = (await readCaptures(db)).every(({ id }) => ids.includes(id));
+	return areLast ? dropJobSql(db.schema) : [];
 }
 
 /** Drops the job once the schema has no capture left. A DBA's job is the DBA's to drop. */

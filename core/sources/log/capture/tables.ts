@@ -117,6 +117,7 @@ export async function findCapture(
 	schema: string,
 	name: string,
 ): Promise<Capture | undefined> {
+	if (captures.length === 0) return undefined;
 	const table = await findTable(session, schema, name);
 	const schemas = captures.map(({ tableName }) => tableName.schema);
 	const exactSchema =

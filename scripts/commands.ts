@@ -5,7 +5,7 @@ import { join } from 'node:path';
 
 import { demo } from './demo/demo';
 import { useN8n } from './setup/n8n';
-import { useChromium, useMySql, usePostgres, useRedis } from './setup/programs';
+import { useChromium, useMySql, usePostgres, useRedis, useSeaweedFs } from './setup/programs';
 import { progress, ROOT, run } from './setup/shell';
 import { usePackage } from './setup/tarball';
 
@@ -49,6 +49,7 @@ const commands: Record<string, (args: string[]) => void | Promise<void>> = {
 	test(args) {
 		usePostgres();
 		useMySql();
+		useSeaweedFs();
 		if (args.length === 0) lint();
 		tool('jest', ...args, '--selectProjects', 'unit', 'sim', 'nodes');
 	},

@@ -28,7 +28,7 @@ const ONE_WAY =
 export const isAt = (position: string | undefined, generation: number, phase: Phase): boolean =>
 	position !== undefined && generationOf(position) === generation && phaseOf(position) === phase;
 
-const partitionOf = (position: string): string => position.split('.', 3)[2];
+export const partitionOf = (position: string): string => position.split('.', 3)[2];
 
 /**
  * The events that are still to be applied. A copy's partitions run side by side, and a page that is

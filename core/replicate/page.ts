@@ -7,8 +7,8 @@ import type { TableChanges } from './sink';
 const byPosition = (a: ChangeEvent, b: ChangeEvent): number =>
 	a.position < b.position ? -1 : Number(a.position > b.position);
 
-/** Sorts a run's events by subscription and table. A table's are cut where its schema changes. */
-export function pageOf(events: ChangeEvent[]): TableChanges[] {
+/** A run's events for each subscription and table, in their order. */
+export function byTable(events: ChangeEvent[]): ChangeEvent[][] {
 	const tables: ChangeEvent[][] = [];
 	for (const event of events) {
 		const own = tables.findLast(
@@ -18,7 +18,12 @@ export function pageOf(events: ChangeEvent[]): TableChanges[] {
 		if (own) own.push(event);
 		else tables.push([event]);
 	}
-	const page = tables.flatMap((own) => bySchema(own.sort(byPosition)));
+	return tables.map((own) => own.sort(byPosition));
+}
+
+/** A table's events are cut where its schema changes. */
+export function pageOf(events: ChangeEvent[]): TableChanges[] {
+	const page = byTable(events).flatMap(bySchema);
 	page.forEach(refuseUnusable);
 	return page;
 }

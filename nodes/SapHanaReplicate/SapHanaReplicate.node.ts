@@ -13,13 +13,17 @@ import { listSearch } from '../shared/pickers';
 import { afterCopyOption } from './afterCopy';
 import { apply } from './apply';
 import { compare, compareOptions } from './compare';
+import { flatten } from './flatten';
 import { rowFields, mappingOptions } from './mapping';
 import { sapHanaPostgresTargetTest } from './postgres';
 import { preview } from './preview';
 import { repair } from './repair';
+import { folderField, sapHanaS3TargetTest } from './s3';
 import { sourceFields } from './source';
 
 const OPERATIONS = { apply, preview, compare, repair };
+
+const flattening = { operation: ['flatten'] };
 
 export class SapHanaReplicate implements INodeType {
 	description: INodeTypeDescription = {
@@ -29,12 +33,13 @@ export class SapHanaReplicate implements INodeType {
 		group: ['output'],
 		version: 1,
 		subtitle:
-			'={{ $parameter.operation + ": " + ($parameter.target === "hana" ? "SAP HANA" : "PostgreSQL") }}',
-		description: 'Keep PostgreSQL or another SAP HANA equal to the source of change events',
+			'={{ $parameter.operation === "flatten" ? "flatten" : $parameter.operation + ": " + { postgres: "PostgreSQL", hana: "SAP HANA", mysql: "MySQL", s3: "S3" }[$parameter.target] }}',
+		description: 'Keep a database or a data lake equal to the source of change events',
 		defaults: { name: 'SAP HANA Replicate' },
 		usableAsTool: true,
 		inputs: [NodeConnectionTypes.Main],
-		outputs: [NodeConnectionTypes.Main],
+		outputs:
+			'={{ $parameter.operation === "flatten" ? [{ type: "main", displayName: "Upsert" }, { type: "main", displayName: "Delete" }] : ["main"] }}',
 		credentials: [
 			{
 				name: 'sapHanaPostgresTargetApi',
@@ -42,7 +47,7 @@ export class SapHanaReplicate implements INodeType {
 				required: true,
 				testedBy: 'sapHanaPostgresTargetTest',
 				// With `show` on both, the editor takes Target for an authentication field and hides it.
-				displayOptions: { hide: { target: ['hana'] } },
+				displayOptions: { hide: { target: ['hana', 's3'], ...flattening } },
 			},
 			{
 				name: 'sapHanaTargetApi',
@@ -52,9 +57,17 @@ export class SapHanaReplicate implements INodeType {
 				displayOptions: { show: { target: ['hana'] } },
 			},
 			{
+				name: 'sapHanaS3TargetApi',
+				displayName: 'Target Credential',
+				required: true,
+				testedBy: 'sapHanaS3TargetTest',
+				displayOptions: { show: { target: ['s3'] } },
+			},
+			{
 				name: 'sapHanaApi',
 				displayName: 'Source Credential',
 				testedBy: 'sapHanaConnectionTest',
+				displayOptions: { hide: flattening },
 			},
 		],
 		properties: [
@@ -78,10 +91,16 @@ export class SapHanaReplicate implements INodeType {
 						description: 'List the missing, extra and different rows of a target table',
 					},
 					{
+						name: 'Flatten',
+						value: 'flatten',
+						action: 'Flatten changes for another node',
+						description: 'Turn change events into rows to upsert and keys to delete',
+					},
+					{
 						name: 'Preview',
 						value: 'preview',
 						action: 'Preview the target table',
-						description: 'Return the CREATE or ALTER statements without running them',
+						description: 'Return the DDL without running it, or the view of the files on S3',
 					},
 					{
 						name: 'Repair',
@@ -97,7 +116,13 @@ export class SapHanaReplicate implements INodeType {
 				type: 'options',
 				noDataExpression: true,
 				default: 'postgres',
+				displayOptions: { hide: flattening },
 				options: [
+					{
+						name: 'Parquet on S3',
+						value: 's3',
+						displayOptions: { show: { operation: ['apply', 'preview'] } },
+					},
 					{ name: 'PostgreSQL', value: 'postgres' },
 					{ name: 'SAP HANA', value: 'hana' },
 				],
@@ -110,7 +135,9 @@ export class SapHanaReplicate implements INodeType {
 				default: '',
 				placeholder: 'e.g. public',
 				description: "Leave empty for the target user's default schema",
+				displayOptions: { hide: { target: ['s3'], ...flattening } },
 			},
+			folderField,
 			...sourceFields,
 			...rowFields,
 			{
@@ -119,6 +146,7 @@ export class SapHanaReplicate implements INodeType {
 				type: 'collection',
 				placeholder: 'Add option',
 				default: {},
+				displayOptions: { hide: flattening },
 				options: [...mappingOptions, afterCopyOption, ...compareOptions, timeoutOption].toSorted(
 					(a, b) => a.displayName.localeCompare(b.displayName),
 				),
@@ -128,16 +156,16 @@ export class SapHanaReplicate implements INodeType {
 
 	methods = {
 		listSearch,
-		credentialTest: { sapHanaConnectionTest, sapHanaPostgresTargetTest },
+		credentialTest: { sapHanaConnectionTest, sapHanaPostgresTargetTest, sapHanaS3TargetTest },
 	};
 
 	async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {
-		const operation = this.getNodeParameter('operation', 0) as keyof typeof OPERATIONS;
+		const operation = this.getNodeParameter('operation', 0) as keyof typeof OPERATIONS | 'flatten';
 		try {
-			return [await OPERATIONS[operation](this)];
+			return operation === 'flatten' ? flatten(this) : [await OPERATIONS[operation](this)];
 		} catch (error) {
 			// Thrown, the error stays in the run's data, where the trigger finds it and repeats the page.
-			if (operation !== 'apply' && this.continueOnFail()) {
+			if (operation !== 'apply' && operation !== 'flatten' && this.continueOnFail()) {
 				return [this.getInputData().map((_, index) => errorItem(error, index))];
 			}
 			throw toNodeError(this.getNode(), error);

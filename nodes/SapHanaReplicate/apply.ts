@@ -1,15 +1,18 @@
 import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 
-import { InputError } from '../../core/errors';
-import { parseEvent, refuseUnordered } from '../../core/pipeline/parse';
+import { LakeSink, type LakeReport } from '../../core/replicate/lake/sink';
 import { pageOf } from '../../core/replicate/page';
+import type { TableChanges } from '../../core/replicate/sink';
+import type { TableReport } from '../../core/replicate/sql/report';
 import { mayPassOnRetry, SqlSink, type SqlSinkOptions } from '../../core/replicate/sql/sink';
 import { retry } from '../../core/retry';
 import { hanaSystem } from '../shared/system';
 import { afterCopyOf } from './afterCopy';
 import { altersRows } from './between';
+import { inputEvents } from './events';
 import { mappingOf } from './mapping';
 import { repairWhereDue, sourceReader } from './repair';
+import { openLake } from './s3';
 import { targetKind, withTarget } from './target';
 
 /** The editor shows hints; a published workflow has only its log and its output. */
@@ -31,16 +34,12 @@ async function sinkOptions(context: IExecuteFunctions): Promise<SqlSinkOptions> 
 	};
 }
 
-export async function apply(context: IExecuteFunctions): Promise<INodeExecutionData[]> {
-	if (context.getNode().executeOnce) {
-		throw new InputError(
-			'With Execute Once, only the first change of each page would be applied',
-			"Turn it off in this node's Settings.",
-		);
-	}
-	const events = context.getInputData().map(({ json }, index) => parseEvent(json, index));
-	refuseUnordered(events);
-	const page = pageOf(events);
+const RETRIES = { retries: 2, delayMs: 100 };
+
+async function writeTables(
+	context: IExecuteFunctions,
+	page: TableChanges[],
+): Promise<TableReport[]> {
 	const options = await sinkOptions(context);
 	const reports = await retry(
 		async () =>
@@ -49,9 +48,22 @@ export async function apply(context: IExecuteFunctions): Promise<INodeExecutionD
 				'write',
 				async (target) => await new SqlSink(target, options).write(page),
 			),
-		{ retries: 2, delayMs: 100, when: mayPassOnRetry, signal: context.getExecutionCancelSignal() },
+		{ ...RETRIES, when: mayPassOnRetry, signal: context.getExecutionCancelSignal() },
 	);
-	return (await repairWhereDue(context, page, reports, options)).map((report, index) => {
+	return await repairWhereDue(context, page, reports, options);
+}
+
+async function writeFiles(context: IExecuteFunctions, page: TableChanges[]): Promise<LakeReport[]> {
+	const sink = new LakeSink(...(await openLake(context)));
+	const signal = context.getExecutionCancelSignal();
+	return await retry(async () => await sink.write(page), { ...RETRIES, signal });
+}
+
+export async function apply(context: IExecuteFunctions): Promise<INodeExecutionData[]> {
+	const events = inputEvents(context);
+	const page = pageOf(events);
+	const write = targetKind(context) === 's3' ? writeFiles : writeTables;
+	return (await write(context, page)).map((report, index) => {
 		for (const message of report.warnings) warn(context, `${report.targetTable}: ${message}`);
 		return { json: { ...report }, pairedItem: { item: events.indexOf(page[index].events[0]) } };
 	});

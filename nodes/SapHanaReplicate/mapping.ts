@@ -32,6 +32,8 @@ const list = (
 	options: [{ displayName: 'Entry', name: 'values', values }],
 });
 
+const withoutTable = { operation: ['flatten'], target: ['s3'] };
+
 export const rowFields: INodeProperties[] = [
 	{
 		displayName: 'History',
@@ -39,6 +41,7 @@ export const rowFields: INodeProperties[] = [
 		type: 'boolean',
 		default: false,
 		noDataExpression: true,
+		displayOptions: { hide: withoutTable },
 		description:
 			'Whether to keep a row for every version, with valid_from, valid_to and who made the change',
 	},
@@ -47,7 +50,7 @@ export const rowFields: INodeProperties[] = [
 		name: 'deletes',
 		type: 'options',
 		default: 'remove',
-		displayOptions: { show: { history: [false] } },
+		displayOptions: { show: { history: [false] }, hide: withoutTable },
 		options: [
 			{ name: 'Remove the Row', value: 'remove' },
 			{ name: 'Mark the Row', value: 'mark', description: 'Keep it, with the time of the delete' },
@@ -59,7 +62,7 @@ export const rowFields: INodeProperties[] = [
 		type: 'string',
 		default: '',
 		placeholder: 'deleted_at',
-		displayOptions: { show: { history: [false], deletes: ['mark'] } },
+		displayOptions: { show: { history: [false], deletes: ['mark'] }, hide: withoutTable },
 		description: 'Added to the target table if it is not there. Null while the row exists.',
 	},
 ];

@@ -22,7 +22,7 @@ import { optionsOf } from './target';
 /** One file takes seconds. A store that has gone silent should not hold its table up for long. */
 const REQUEST_TIMEOUT_MS = 300_000;
 const TEST_TIMEOUT_MS = 30_000;
-const TEST_KEY = '_n8n_connection_test';
+const TEST_FILE = '_n8n_connection_test';
 
 export const folderField: INodeProperties = {
 	displayName: 'Folder',
@@ -113,7 +113,7 @@ export async function openLake(context: IExecuteFunctions): Promise<[Bucket, Lak
 	return [bucket, { folder, mapping: mappingOf(context), afterCopy: afterCopyOf(context) }];
 }
 
-/** Does all that a run needs. A credential test is given only n8n's older helper. */
+/** Does all that a run needs. */
 export async function sapHanaS3TargetTest(
 	this: ICredentialTestFunctions,
 	{ data = {} }: ICredentialsDecrypted,
@@ -121,6 +121,7 @@ export async function sapHanaS3TargetTest(
 	return await testResult(async () => {
 		const bucket = new Bucket(bucketSettings(data), async ({ url, ...request }) =>
 			replyOf(
+				// eslint-disable-next-line @n8n/community-nodes/no-deprecated-workflow-functions -- a credential test has no other
 				await this.helpers.request({
 					...request,
 					uri: url,
@@ -133,10 +134,10 @@ export async function sapHanaS3TargetTest(
 			),
 		);
 		// Amazon refuses this without s3:ListBucket. It comes first, as some stores create a bucket on a write.
-		await bucket.get(`${TEST_KEY}_${randomUUID()}`);
-		await bucket.put(TEST_KEY, Buffer.from('n8n'));
-		await bucket.get(TEST_KEY);
-		await bucket.discard(TEST_KEY);
+		await bucket.get(`${TEST_FILE}_${randomUUID()}`);
+		await bucket.put(TEST_FILE, Buffer.from('n8n'));
+		await bucket.get(TEST_FILE);
+		await bucket.discard(TEST_FILE);
 		return `Wrote to ${bucket.addressOf('')} and read from it`;
 	});
 }

@@ -1,5 +1,6 @@
 import type { IDataObject, IExecuteFunctions } from 'n8n-workflow';
 
+import { InputError } from '../../core/errors';
 import { HanaTarget } from '../../core/replicate/sql/hana/target';
 import { withPostgres } from '../../core/replicate/sql/postgres/connection';
 import { PostgresTarget } from '../../core/replicate/sql/postgres/target';
@@ -14,8 +15,8 @@ import { postgresSettings } from './postgres';
 export const optionsOf = (context: IExecuteFunctions): IDataObject =>
 	context.getNodeParameter('options', 0, {});
 
-export const targetKind = (context: IExecuteFunctions): 'postgres' | 'hana' =>
-	oneOf(['postgres', 'hana'], context.getNodeParameter('target', 0), 'Target');
+export const targetKind = (context: IExecuteFunctions): 'postgres' | 'hana' | 's3' =>
+	oneOf(['postgres', 'hana', 's3'], context.getNodeParameter('target', 0), 'Target');
 
 /** Lends the node's target schema, on one pooled connection. */
 export async function withTarget<T>(
@@ -24,6 +25,12 @@ export async function withTarget<T>(
 	work: (target: SqlTarget) => Promise<T>,
 ): Promise<T> {
 	refuseOldN8n();
+	if (targetKind(context) === 's3') {
+		throw new InputError(
+			'Compare and Repair need a database as their Target, and cannot read Parquet on S3',
+			'To bring the files in line with the source, reload the table.',
+		);
+	}
 	const schema = locatorValue(context, 'targetSchema').trim();
 	const limits = sessionOptions(context, optionsOf(context).timeout);
 	if (targetKind(context) === 'postgres') {

@@ -74,6 +74,14 @@ export function useMySql(): string {
 	);
 }
 
+/** The path of SeaweedFS, an S3 server. */
+export function useSeaweedFs(): string {
+	const found = onPath('weed');
+	const bin = found ? dirname(found) : fromCondaForge('seaweedfs', 'weed');
+	if (bin) return join(bin, 'weed');
+	throw new Error('Install SeaweedFS (or micromamba, which can fetch it) and try again.');
+}
+
 export function useRedis(): void {
 	if (onPath('redis-server')) return;
 	const bin = fromCondaForge('redis-server', 'redis-server');

@@ -1,5 +1,10 @@
-/** `npm run -s sim`: starts a fresh stand-in, prints how to reach it, and serves until stopped. */
+/**
+ * `npm run -s sim`: starts a fresh stand-in, prints how to reach it, and serves until stopped.
+ * With `--targets` it starts MySQL and an S3 server too.
+ */
 import { randomBytes } from 'node:crypto';
+import { startMySql } from '../fixtures/mysql';
+import { startS3 } from '../fixtures/s3';
 import type { PostgresAddress } from './contract';
 import { createDatabase, startCluster, type Cluster } from './postgres';
 import { HOST, Server } from './server';
@@ -21,8 +26,18 @@ const USER = 'N8N';
 
 let cluster: Cluster | undefined;
 let server: Server | undefined;
+const targets: Array<{ close(): Promise<void> }> = [];
 
-async function start(launch: Launch) {
+/** Gives the fields of their credentials. */
+async function startTargets() {
+	const mysql = await startMySql();
+	targets.push(mysql);
+	const s3 = await startS3();
+	targets.push(s3);
+	return { mysql: mysql.credential, s3: s3.credential };
+}
+
+async function start(launch: Launch, withTargets: boolean) {
 	const { databaseName = 'HXE', version = '2.00.080.00.0000000000', runsJobs = true } = launch;
 	const superuser = launch.cluster ?? (cluster = await startCluster()).superuser;
 	const { database } = await createDatabase(superuser);
@@ -32,18 +47,24 @@ async function start(launch: Launch) {
 	server = new Server({ postgres, databaseName, version, administrators, runsJobs });
 	await server.start();
 	const credential = { host: HOST, port: server.port, user: USER, password, schema: USER };
-	if (process.send) process.send({ credential, cluster: superuser });
-	else console.log(JSON.stringify({ ...credential, postgres: await createDatabase(superuser) }));
+	if (process.send) return void process.send({ credential, cluster: superuser });
+	const more = withTargets ? await startTargets() : {};
+	console.log(
+		JSON.stringify({ ...credential, postgres: await createDatabase(superuser), ...more }),
+	);
 }
 
 async function shutDown(code: number) {
 	// Ending the cluster breaks the engine's connections, which is no news by then.
 	process.on('uncaughtException', () => undefined);
+	await Promise.all(targets.map((target) => target.close()));
 	await (cluster ? cluster.stop() : server?.close());
 	process.exit(code);
 }
 
-const started = start(JSON.parse(process.argv[2] ?? '{}')).catch((error) => {
+const args = process.argv.slice(2);
+const launch = args.find((arg) => arg !== '--targets') ?? '{}';
+const started = start(JSON.parse(launch), args.includes('--targets')).catch((error) => {
 	console.error(`The HANA stand-in did not start: ${error.message}`);
 	return shutDown(1);
 });

@@ -65,7 +65,9 @@ export async function changeFile(
 			const [row, value] = [rows[index], image[source]];
 			try {
 				// UTF-8 cannot hold half of a character, which ABAP leaves when it cuts a text.
-				row[at] = write(typeof value === 'string' ? value.replace(LONE_SURROGATES, replace) : value);
+				row[at] = write(
+					typeof value === 'string' ? value.replace(LONE_SURROGATES, replace) : value,
+				);
 			} catch (error) {
 				throw misfit(error, event, field);
 			}

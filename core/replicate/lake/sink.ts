@@ -152,7 +152,8 @@ export class LakeSink implements Sink {
 		const file = await folder.addFile(own.load, bytes);
 		report.files.push(folder.address + file);
 		report.charactersReplaced += charactersReplaced;
-		if (ledger && !isDeepStrictEqual(ledger.columns, columns)) report.warnings.push(WARNINGS.columns);
+		if (ledger && !isDeepStrictEqual(ledger.columns, columns))
+			report.warnings.push(WARNINGS.columns);
 		report.warnings.push(
 			...strayRules(mapping, { ...schema, columns: [...schema.columns, ...guessed] }),
 		);

@@ -46,7 +46,10 @@ export function beginLoad(
 ): Pick<LakeLedger, 'subscription' | 'rows' | 'replaced' | 'load'> {
 	const subscription = subscriptionOf(changes);
 	const earlier = ledger
-		? [...ledger.replaced, { subscription: ledger.subscription, position: ledger.progress.position }]
+		? [
+				...ledger.replaced,
+				{ subscription: ledger.subscription, position: ledger.progress.position },
+			]
 		: [];
 	return {
 		subscription,

@@ -1,13 +1,23 @@
 import { columnsOf, eventsOf } from '../../fixtures/changeEvents';
 import { runNode } from '../../fixtures/engine';
 import { createPostgres } from '../../fixtures/hana';
+import { openLakeReader } from '../../fixtures/lakeReader';
 import { startRelay } from '../../fixtures/network';
+import { startS3 } from '../../fixtures/s3';
 
 /** The SQL targets, and every sink. A new one joins its list and gets a branch in `openTarget`. */
 export const TARGETS = ['postgres', 'hana'];
-export const SINKS = [...TARGETS];
+export const SINKS = [...TARGETS, 's3'];
+
+async function openLake() {
+	const s3 = await startS3();
+	const reader = await openLakeReader(s3);
+	const close = async () => await s3.close().finally(reader.close);
+	return { credentialType: 'sapHanaS3TargetApi', credential: s3.credential, s3, reader, close };
+}
 
 async function openTarget(hana, kind) {
+	if (kind === 's3') return await openLake();
 	if (kind === 'postgres') {
 		const { credential, sql, close } = await createPostgres();
 		const tables = `SELECT upper(tablename) AS "NAME" FROM pg_tables WHERE schemaname = 'public'`;
@@ -92,7 +102,20 @@ export function useRig(hana, kind) {
 
 		/** The target's rows as arrays, in the order of their first column. */
 		async rows(table, columns = '*') {
+			if (kind === 's3') {
+				await rig.createView(table);
+				return await rig.target.reader.sql(`SELECT ${columns} FROM ${table} ORDER BY 1`);
+			}
 			return (await rig.sql(`SELECT ${columns} FROM ${table} ORDER BY 1`)).map(Object.values);
+		},
+
+		/** Runs in DuckDB the view that Preview gives for a table on S3. */
+		async createView(table, parameters = {}) {
+			const items = [eventsOf(hana.schema, table).insert({ ID: 1 })];
+			const preview = await rig.apply(items, { ...parameters, operation: 'preview' });
+			await rig.target.reader.fetch(preview.location);
+			await rig.target.reader.sql(preview.sql);
+			return preview;
 		},
 
 		comments: async (table) => (await rig.sql(rig.target.comments, [table])).map(({ C }) => C),

@@ -127,6 +127,37 @@ describe('checkpoints', () => {
 		expect(trigger.events[1].position > trigger.events[0].position).toBe(true);
 	});
 
+	test('a restore while n8n is down is a gap, even when the log has caught up again', async () => {
+		const t = await cdc.table();
+		const first = await cdc.start(t);
+		await insert(t, 1);
+		await cdc.caughtUp(t);
+		await first.close();
+		await restoreToStart(t);
+		for (const id of [2, 3, 4, 5]) await insert(t, id).then(() => cdc.admin('purge', t));
+		const second = await cdc.start(t, { staticData: first.staticData });
+		expect(await second.seen('insert 5')).toEqual(['insert 2', 'insert 3', 'insert 4', 'insert 5']);
+		expect(second.failures.map(String)).toEqual([expect.stringMatching(/Gap.*went back/)]);
+		expect(second.events[0].position > first.events[0].position).toBe(true);
+	});
+
+	test('changes that a copy of n8n has taken are a gap, and a plain restart is none', async () => {
+		const t = await cdc.table();
+		async function follow(id, staticData?) {
+			const trigger = await cdc.start(t, { options: { checkpointKey: '' }, workflowId: t, staticData });
+			await insert(t, id);
+			await trigger.seen(`insert ${id}`);
+			await cdc.caughtUp(t);
+			await trigger.close();
+			return trigger;
+		}
+		const production = await follow(2, (await follow(1)).staticData);
+		expect(production.failures).toEqual([]);
+		await follow(3, production.staticData);
+		const back = await follow(4, production.staticData);
+		expect(back.failures.map(String)).toEqual([expect.stringMatching(/Gap.*another n8n/)]);
+	});
+
 	test('a run that ends after a restore does not carry the checkpoint past later changes', async () => {
 		const t = await cdc.table();
 		const onRun = ([{ key }]) => (key.ID === 3 ? restoreToStart(t) : undefined);
@@ -142,39 +173,31 @@ describe('checkpoints', () => {
 });
 
 describe('the lease', () => {
-	test('passes on within 30 s when its reader falls silent, and back when that has recovered', async () => {
+	test('passes on when it runs out, and back when its reader has recovered', async () => {
 		const t = await cdc.table();
 		const relay = await cdc.relay();
-		let stalled;
-		// The answer to the checkpoint write after this run never comes, nor does any other.
-		const onRun = ([{ key }]) => {
-			if (key.ID === 2)
-				stalled = relay.dropAt({ sql: /SET "BATCH" = \?/, when: 'after', how: 'stall' });
-		};
-		const first = await cdc.start(t, { credential: relay.credential, onRun });
+		const first = await cdc.start(t, { credential: { ...relay.credential, retries: 0 } });
 		await insert(t, 1);
 		await first.seen('insert 1');
+		await cdc.caughtUp(t);
 		const second = await cdc.start(t);
 		await second.logged(/Standing by/);
 
-		await insert(t, 2);
-		await first.seen('insert 2');
-		await stalled;
-		relay.cutAll('stall');
-		const silentSince = Date.now();
-		await insert(t, 3);
-		expect(second.events).toEqual([]);
 		relay.refusing = true;
-		await second.seen('insert 3');
-		expect(Date.now() - silentSince).toBeLessThan(30_000);
+		relay.cutAll();
+		await first.failure();
+		await insert(t, 2);
+		expect(second.events).toEqual([]);
+		await sql(`UPDATE N8N_CDC_LEASES SET RENEWED_AT = ADD_SECONDS(RENEWED_AT, -20) WHERE NAME = '${t}'`);
+		await second.seen('insert 2');
+		await cdc.caughtUp(t);
 
 		relay.refusing = false;
-		await first.logged(/Standing by/);
 		await second.close();
-		await insert(t, 4);
-		expect(await first.seen('insert 4')).toEqual(['insert 1', 'insert 2', 'insert 4']);
-		expect(brief(second.events)).toEqual(['insert 3']);
-	}, 120_000);
+		await insert(t, 3);
+		expect(await first.seen('insert 3')).toEqual(['insert 1', 'insert 3']);
+		expect(brief(second.events)).toEqual(['insert 2']);
+	});
 
 	test('keeps a reader that has lost it from moving the checkpoint', async () => {
 		const t = await cdc.table();

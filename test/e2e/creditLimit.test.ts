@@ -1,9 +1,10 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
+import unhealthy from '../../examples/alert-on-unhealthy.json';
 import workflow from '../../examples/credit-limit-alert.json';
-import { activate } from '../fixtures/engine';
-import { registerNodeType } from '../fixtures/engine/registry';
+import { activate, runWorkflow } from '../fixtures/engine';
+import { registerNodeType, START } from '../fixtures/engine/registry';
 import { useHana } from '../fixtures/hana';
 import { until } from '../fixtures/until';
 import { n8nModules } from './n8nModules';
@@ -12,9 +13,26 @@ jest.setTimeout(300_000);
 
 const hana = useHana();
 
-test('the credit limit example says who changed a limit, and is silent on other changes', async () => {
+beforeAll(() => {
 	const fromN8n = createRequire(join(n8nModules(), 'n8n-nodes-base/package.json'));
-	registerNodeType('n8n-nodes-base.set', new (fromN8n('./dist/nodes/Set/Set.node.js').Set)());
+	for (const name of ['Set', 'Filter']) {
+		const NodeType = fromN8n(`./dist/nodes/${name}/${name}.node.js`)[name];
+		registerNodeType(`n8n-nodes-base.${name.toLowerCase()}`, new NodeType());
+	}
+});
+
+async function healthAlerts() {
+	const [schedule, ...rest] = unhealthy.nodes;
+	const nodes = [{ ...schedule, type: START, typeVersion: 1, parameters: {} }, ...rest];
+	const run = await runWorkflow(
+		{ ...unhealthy, nodes },
+		{ credentials: { sapHanaApi: hana.credential } },
+	);
+	expect(run.node('Status').items).toHaveLength(1);
+	return run.node('Send it by mail or chat').items;
+}
+
+test('one example says who changed a credit limit, and another when that is no longer followed', async () => {
 	await hana.sql(`CREATE COLUMN TABLE KNKK (MANDT NVARCHAR(3), KUNNR NVARCHAR(10), KKBER NVARCHAR(4),
 		KLIMK DECIMAL(15,2), SKFOR DECIMAL(15,2), PRIMARY KEY (MANDT, KUNNR, KKBER))`);
 	const active = await activate({ workflow, credentials: { sapHanaApi: hana.credential } });
@@ -31,7 +49,11 @@ test('the credit limit example says who changed a limit, and is silent on other 
 				eventId: active.events[0].id,
 			},
 		]);
+		expect(await healthAlerts()).toEqual([]);
 	} finally {
 		await active.close();
 	}
+	expect(await healthAlerts()).toEqual([
+		{ text: expect.stringMatching(/KNKK: .*No reader is running/) },
+	]);
 });

@@ -48,7 +48,7 @@ export class LogSource implements Source<LogCursor, TablePart> {
 	readonly name: string;
 	private known!: Known;
 	private table!: TableReader;
-	private generation = 0;
+	private checkpoint!: LogCheckpoint;
 	private bounds!: LogBounds;
 	/** When `bounds` was read, by `performance.now()`. */
 	private lookedAt = 0;
@@ -65,7 +65,7 @@ export class LogSource implements Source<LogCursor, TablePart> {
 	async observe(loaded: LogCheckpoint | undefined): Promise<Observed<LogCursor>> {
 		const checkpoint = loaded as LogCheckpoint;
 		const { cursor } = checkpoint;
-		this.generation = checkpoint.generation;
+		this.checkpoint = checkpoint;
 		return await this.runtime.readers.use(async (db) => {
 			if (!(await this.look(db, cursor))) throw ended(this.watch);
 			const isKnown =
@@ -86,7 +86,12 @@ export class LogSource implements Source<LogCursor, TablePart> {
 	}
 
 	async head(): Promise<LogCursor> {
-		return await this.runtime.readers.use(async (db) => await headOf(db, this.known.capture));
+		const { capture } = this.known;
+		// While the triggers are being mended, the old ones still log: those counts are not dealt with yet.
+		const { shape, gaps } = capture.state === 'active' ? capture : this.checkpoint.cursor;
+		return await this.runtime.readers.use(
+			async (db) => await headOf(db, { ...capture, shape, gaps }),
+		);
 	}
 
 	async planCopy(): Promise<CopyPlan<TablePart>> {
@@ -151,7 +156,7 @@ export class LogSource implements Source<LogCursor, TablePart> {
 						this.bounds.columnsHash === columnsHash &&
 						this.bounds.lastBatch >= lastBatch &&
 						this.bounds.purgedThrough < cursor.batch &&
-						!(await this.witness.seesRestore(db, this.generation, capture));
+						!(await this.witness.seesRestore(db, this.checkpoint.generation, capture));
 					if (!isWhole) throw new LookAgain();
 					return this.bounds;
 				};
@@ -162,7 +167,7 @@ export class LogSource implements Source<LogCursor, TablePart> {
 				});
 			});
 			if (!page) return;
-			if (page.lastRow) this.witness.read(page.lastRow, this.generation, capture);
+			if (page.lastRow) this.witness.read(page.lastRow, this.checkpoint.generation, capture);
 			yield page;
 			cursor = page.resumeAt;
 		}

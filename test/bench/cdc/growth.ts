@@ -1,8 +1,8 @@
-/** What must not grow with the number of tables, the log or the copied table. */
+/** What must not grow with the log or the copied table. */
 import { setTimeout as sleep } from 'node:timers/promises';
 
 import { activate } from '../../fixtures/engine';
-import { DRIVERS, type Hana } from '../../fixtures/hana';
+import { type Hana } from '../../fixtures/hana';
 import { startRelay } from '../../fixtures/network';
 import { until } from '../../fixtures/until';
 import { type Figure, liveMegabytes, percentile, sideBySide } from '../measure';
@@ -10,51 +10,25 @@ import { addOrders, createOrders, PAGE_SIZE, triggerOn } from './orders';
 
 const SMALL = 20_000;
 const PATIENCE_MS = 600_000;
-const IDLE_POLLS = 10;
 
-/** A trigger behind a relay that notes, at the start of each poll, the time and the round trips so far. */
-async function watch(hana: Hana, tables: string[], { options = {}, driver = 'hdb', onRun }) {
+/** A trigger behind a relay that notes, at the start of each poll, the time. */
+async function watch(hana: Hana, tables: string[], { options = {}, onRun }) {
 	const relay = await startRelay(hana.credential);
-	const polls: Array<{ at: number; roundTrips: number }> = [];
+	const polls: Array<{ at: number }> = [];
 	const see = relay.see.bind(relay);
-	let roundTrips = 0;
 	relay.see = (request) => {
-		roundTrips++;
-		if (request.message.startsWith('execute') && request.sql?.includes('HASH_SHA256')) {
-			polls.push({ at: performance.now(), roundTrips });
+		if (request.message.startsWith('execute') && request.sql?.includes('"STATES"')) {
+			polls.push({ at: performance.now() });
 		}
 		return see(request);
 	};
 	const trigger = await activate({
 		...triggerOn(hana, tables, { options: { checkpointKey: tables.at(-1), ...options } }),
-		credentials: { sapHanaApi: { ...hana.credential, port: relay.port, driver } },
+		credentials: { sapHanaApi: { ...hana.credential, port: relay.port } },
 		keep: false,
 		onRun,
 	});
-	return { polls, relay, close: () => trigger.close().then(() => relay.close()) };
-}
-
-async function idlePolls(hana: Hana): Promise<Figure[]> {
-	const all = Array.from({ length: 100 }, (_, index) => `IDLE_${index}`);
-	for (const table of all) await createOrders(hana, table);
-	const figures: Figure[] = [];
-	for (const tables of [all.slice(0, 1), all]) {
-		for (const driver of DRIVERS) {
-			const { polls, relay, close } = await watch(hana, tables, { driver, onRun: undefined });
-			const cost = (at: number) => polls[at + 1].roundTrips - polls[at].roundTrips;
-			// The start-up is over when the connections that looked into every table have been closed.
-			await until(() => polls.length > 8 && relay.open === 1, PATIENCE_MS);
-			const first = polls.length;
-			await until(() => polls.length > first + IDLE_POLLS, PATIENCE_MS);
-			await close();
-			figures.push({
-				name: `Round trips of the costliest of ${IDLE_POLLS} idle polls, ${tables.length} table(s), ${driver}`,
-				value: Math.max(...Array.from({ length: IDLE_POLLS }, (_, at) => cost(first + at))),
-				atMost: 3,
-			});
-		}
-	}
-	return figures;
+	return { polls, close: () => trigger.close().then(() => relay.close()) };
 }
 
 /** Collects the time from run to run, and the most memory that is reachable during one. */
@@ -140,6 +114,5 @@ export async function growth(hana: Hana): Promise<Figure[]> {
 		slower('Time of a poll that finds one change, with the retained log', small, large),
 		...flat('the backlog', logs.slice(1)),
 		...flat('the copied table', copies.slice(1)),
-		...(await idlePolls(hana)),
 	];
 }

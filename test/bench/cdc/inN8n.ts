@@ -100,7 +100,7 @@ async function drain(rig: Rig, hana: Hana, saving: 'all' | 'none'): Promise<Figu
 		value: rates.ours / rates.ideal,
 		unit: 'times',
 		// The goal is for n8n as it comes.
-		atLeast: saving === 'all' ? 0.7 : undefined,
+		atLeast: saving === 'all' ? 0.9 : undefined,
 		detail: `${Math.round(rates.ours)} against ${Math.round(rates.ideal)} items/s, ${PAGES} pages of ${PAGE_SIZE} inserts of 8 columns; rounds ${spread.join(', ')}`,
 	};
 }
@@ -125,8 +125,8 @@ async function latency(rig: Rig, hana: Hana): Promise<Figure> {
 		name: 'From commit to workflow start, 95th percentile',
 		value: percentile(delays, 0.95),
 		unit: 'ms',
-		atMost: POLL_MS + 250,
-		detail: `median ${percentile(delays, 0.5)} ms, ${COMMITS} commits, polling every ${POLL_MS} ms`,
+		atMost: 250,
+		detail: `median ${percentile(delays, 0.5)} ms, ${COMMITS} commits, Poll Interval ${POLL_MS} ms`,
 	};
 }
 

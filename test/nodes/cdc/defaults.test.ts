@@ -8,33 +8,58 @@ const runMode = 'fullThenChanges';
 test.each([
 	['RCLNT', undefined],
 	['TENANT', { clientColumn: 'tenant' }],
-])('the SAP client holds in the column %s, for the copy and the changes', async (column, settings) => {
-	const rows = (id) => [['200', id], ['100', id]];
-	const t = await cdc.table(`${column} NVARCHAR(3), ID INTEGER, PRIMARY KEY (${column}, ID)`, rows(1));
-	const trigger = await cdc.start(t, { runMode, settings, credential: { sapClient: '100' } });
-	await trigger.seen('copyEnd');
-	await sql(`INSERT INTO ${t} VALUES (?, ?)`, rows(2));
-	expect(await trigger.seen('insert 100/2')).toEqual(['copyStart', 'snapshot 100/1', 'copyEnd', 'insert 100/2']);
-});
+])(
+	'the SAP client holds in the column %s, for the copy and the changes',
+	async (column, settings) => {
+		const rows = (id) => [
+			['200', id],
+			['100', id],
+		];
+		const t = await cdc.table(
+			`${column} NVARCHAR(3), ID INTEGER, PRIMARY KEY (${column}, ID)`,
+			rows(1),
+		);
+		const trigger = await cdc.start(t, { runMode, settings, credential: { sapClient: '100' } });
+		await trigger.seen('copyEnd');
+		await sql(`INSERT INTO ${t} VALUES (?, ?)`, rows(2));
+		expect(await trigger.seen('insert 100/2')).toEqual([
+			'copyStart',
+			'snapshot 100/1',
+			'copyEnd',
+			'insert 100/2',
+		]);
+	},
+);
 
 test.each(DRIVERS)('%s: a copy pages past the empty date in a key', async (driver) => {
-	const t = await cdc.table('D DATE, S SECONDDATE, T TIMESTAMP, ID INTEGER, PRIMARY KEY (D, S, T, ID)');
+	const t = await cdc.table(
+		'D DATE, S SECONDDATE, T TIMESTAMP, ID INTEGER, PRIMARY KEY (D, S, T, ID)',
+	);
 	for (const [id, date] of ['', '', '', '2026-03-01'].entries()) {
 		await sql(`INSERT INTO ${t} VALUES ('${date}', '${date}', '${date}', ${id})`);
 	}
-	const trigger = await cdc.start(t, { runMode, options: { pageSize: 1 }, settings: { keyRanges: 2 }, credential: { driver } });
+	const trigger = await cdc.start(t, {
+		runMode,
+		options: { pageSize: 1 },
+		settings: { keyRanges: 2 },
+		credential: { driver },
+	});
 	await trigger.seen('copyEnd');
 	expect(trigger.events.flatMap(({ key }) => key?.ID ?? []).sort()).toEqual([0, 1, 2, 3]);
 	expect(trigger.failures).toEqual([]);
 });
 
 test('a masked column is refused, unless it is left out or may be read', async () => {
-	await sql(`CREATE COLUMN TABLE STAFF (ID INTEGER PRIMARY KEY, IBAN NVARCHAR(9)) WITH MASK (IBAN USING '****')`);
+	await sql(
+		`CREATE COLUMN TABLE STAFF (ID INTEGER PRIMARY KEY, IBAN NVARCHAR(9)) WITH MASK (IBAN USING '****')`,
+	);
 	await sql(`INSERT INTO STAFF VALUES (1, 'DE01')`);
 	const credential = await hana.createUser();
 	await sql(`GRANT SELECT, TRIGGER ON STAFF TO ${credential.user}`);
 	for (const runMode of ['changesOnly', 'fullEveryRun']) {
-		await expect(cdc.start('STAFF', { runMode, credential })).rejects.toThrow(/^IBAN .* mask.*GRANT UNMASKED/);
+		await expect(cdc.start('STAFF', { runMode, credential })).rejects.toThrow(
+			/^IBAN .* mask.*GRANT UNMASKED/,
+		);
 	}
 	async function copied(settings) {
 		const trigger = await cdc.start('STAFF', { runMode: 'fullEveryRun', credential, settings });
@@ -69,7 +94,9 @@ test('a changed password takes effect on reconnecting', async () => {
 	await sql(`GRANT SELECT, TRIGGER ON ${t} TO ${user.user}`);
 	const sapHanaApi = { ...user, ...relay.credential };
 	const trigger = await cdc.start(t, { credentials: { sapHanaApi } });
-	await hana.admin.sql(`ALTER USER ${user.user} PASSWORD "Changed12345" NO FORCE_FIRST_PASSWORD_CHANGE`);
+	await hana.admin.sql(
+		`ALTER USER ${user.user} PASSWORD "Changed12345" NO FORCE_FIRST_PASSWORD_CHANGE`,
+	);
 	relay.cutAll();
 	await trigger.failure();
 	sapHanaApi.password = 'Changed12345';
@@ -93,7 +120,10 @@ test('Status is unhealthy while runs fail, with no row value there or in the log
 	expect(await statusWhen(true)).toMatchObject({ lastError: null, lastDeliveredAt: null });
 	await insert(t, 1, 'PRIVATE');
 	const failing = await statusWhen(false);
-	expect(failing).toMatchObject({ valid: true, lastError: expect.stringMatching(/^The run for 1 event/) });
+	expect(failing).toMatchObject({
+		valid: true,
+		lastError: expect.stringMatching(/^The run for 1 event/),
+	});
 	expect(JSON.stringify([failing, trigger.logs])).not.toMatch(/PRIVATE/);
 	isBroken = false;
 	expect((await statusWhen(true)).lastDeliveredAt).toMatch(/Z$/);

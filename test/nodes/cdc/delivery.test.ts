@@ -144,7 +144,11 @@ describe('checkpoints', () => {
 	test('changes that a copy of n8n has taken are a gap, and a plain restart is none', async () => {
 		const t = await cdc.table();
 		async function follow(id, staticData?) {
-			const trigger = await cdc.start(t, { options: { checkpointKey: '' }, workflowId: t, staticData });
+			const trigger = await cdc.start(t, {
+				options: { checkpointKey: '' },
+				workflowId: t,
+				staticData,
+			});
 			await insert(t, id);
 			await trigger.seen(`insert ${id}`);
 			await cdc.caughtUp(t);
@@ -188,7 +192,9 @@ describe('the lease', () => {
 		await first.failure();
 		await insert(t, 2);
 		expect(second.events).toEqual([]);
-		await sql(`UPDATE N8N_CDC_LEASES SET RENEWED_AT = ADD_SECONDS(RENEWED_AT, -20) WHERE NAME = '${t}'`);
+		await sql(
+			`UPDATE N8N_CDC_LEASES SET RENEWED_AT = ADD_SECONDS(RENEWED_AT, -20) WHERE NAME = '${t}'`,
+		);
 		await second.seen('insert 2');
 		await cdc.caughtUp(t);
 

@@ -20,7 +20,8 @@ async function restoreDump() {
 		for (const row of rows) {
 			const oid = `SELECT TO_NVARCHAR(TABLE_OID) AS OID FROM SYS.TABLES WHERE SCHEMA_NAME = ? AND TABLE_NAME = ?`;
 			const [found] = table.endsWith('CAPTURES') ? await sql(oid, [schema, row[2]]) : [];
-			const own = (text) => text.replace(/^2026-12-29/, today).replace(/(?<="tableOid":")\d+/, found?.OID);
+			const own = (text) =>
+				text.replace(/^2026-12-29/, today).replace(/(?<="tableOid":")\d+/, found?.OID);
 			const values = row.map((value) => (typeof value === 'string' ? own(value) : value));
 			await sql(`INSERT INTO ${schema}.${table} VALUES (${row.map(() => '?')})`, values);
 		}
@@ -45,10 +46,20 @@ test('capture tables of format 1 carry on with no loss and no reload', async () 
 	await trigger.seen('delete 1');
 
 	const of = (name) => trigger.events.filter(({ table }) => table === name);
-	expect(brief(of('CHANGED'))).toEqual(['insert 100/2', 'delete 100/1', 'insert 100/3', 'insert 100/9']);
+	expect(brief(of('CHANGED'))).toEqual([
+		'insert 100/2',
+		'delete 100/1',
+		'insert 100/3',
+		'insert 100/9',
+	]);
 	expect(of('CHANGED')[0]).toMatchObject({ id: '57ec800742e0ac60:4:2:1', previous: null });
 	const copied = brief(of('COPIED'));
-	expect([...copied.slice(0, 2).sort(), ...copied.slice(2)]).toEqual(['snapshot 3', 'snapshot 6', 'copyEnd', 'delete 1']);
+	expect([...copied.slice(0, 2).sort(), ...copied.slice(2)]).toEqual([
+		'snapshot 3',
+		'snapshot 6',
+		'copyEnd',
+		'delete 1',
+	]);
 	for (const { table, position } of trigger.events) {
 		expect(position.split('.')[0]).toBe(released.generations[table]);
 	}

@@ -85,19 +85,17 @@ test('activating and deactivating 20 times leaves no session', async () => {
 	await until(() => relay.open === 0, 5000);
 });
 
-test.each(DRIVERS)('%s: an idle poll is two round trips for all tables', async (driver) => {
-	const tables = [await cdc.table(), await cdc.table()];
-	const relay = await cdc.relay();
-	await cdc.start(tables, { credential: { ...relay.credential, driver } });
-	const isPoll = ({ sql }) => /STRING_AGG/.test(sql);
-	const latest = () =>
-		relay.requests.filter(({ sql }) => !/^UPDATE \S+LEASES/.test(sql)).slice(-10);
-	await until(() => latest().filter(isPoll).length === 10);
-	const kinds = latest().map(
-		({ message, sql }) => `${message.slice(0, 7)} ${sql.includes('HASH_SHA256')}`,
-	);
-	expect(kinds.sort()).toEqual([
-		...Array(5).fill('execute false'),
-		...Array(5).fill('execute true'),
-	]);
-});
+test.each(DRIVERS)(
+	'%s: an idle poll is one round trip for all tables, their catalog included',
+	async (driver) => {
+		const tables = [await cdc.table(), await cdc.table()];
+		const relay = await cdc.relay();
+		await cdc.start(tables, { credential: { ...relay.credential, driver } });
+		const isFullPoll = ({ message, sql }) =>
+			message.startsWith('execute') && /"STATES"[^]*HASH_SHA256/.test(sql);
+		const latest = () =>
+			relay.requests.filter(({ sql }) => !/^UPDATE \S+LEASES/.test(sql)).slice(-10);
+		await until(() => latest().filter(isFullPoll).length === 10);
+		expect(new Set(latest().map(({ sql }) => sql)).size).toBe(1);
+	},
+);

@@ -8,29 +8,41 @@ import { startRelay } from '../../fixtures/network';
 import { until } from '../../fixtures/until';
 import { HOT_KEYS, startWriters } from '../cdc/workload';
 
-const PATIENCE_MS = 100_000;
+const PATIENCE_MS = 60_000;
+const TROUBLES_PER_ACT = 3;
 
 /** With `checks`, single rows of the target are damaged too, which only Check Interval can find. */
 export async function playModel(hana: Hana, { seed, rounds, checks }) {
 	const t = `MODEL_${seed}`;
-	await hana.sql(`CREATE COLUMN TABLE ${t} (ID INTEGER PRIMARY KEY, STATUS NVARCHAR(10), QTY INTEGER, SPARE INTEGER)`);
+	await hana.sql(
+		`CREATE COLUMN TABLE ${t} (ID INTEGER PRIMARY KEY, STATUS NVARCHAR(10), QTY INTEGER, SPARE INTEGER)`,
+	);
 	const rows = Array.from({ length: HOT_KEYS * 2 }, (_, at) => [at + 1, 'NEW', at, at]);
 	await hana.sql(`INSERT INTO ${t} VALUES (?, ?, ?, ?)`, rows);
 	const postgres = await createPostgres();
 	const relays = [await startRelay(hana.credential), await startRelay(postgres.credential)];
 	const sapHanaApi = { ...hana.credential, port: relays[0].port };
 	const sapHanaPostgresTargetApi = { ...postgres.credential, port: relays[1].port };
-	const counts = { troubles: 0, commits: 0, events: 0, copies: 0, checks: 0, rows: 0 };
+	const counts = { troubles: 0, commits: 0, events: 0, copies: 0, checks: 0, comparisons: 0 };
 	const start = (staticData?) =>
 		activate({
 			type: 'sapHanaCdcTrigger',
 			workflowId: t,
 			credentials: { sapHanaApi },
 			parameters: {
-				...{ schema: { __rl: true, mode: 'name', value: hana.schema }, tables: [t], runMode: 'fullThenChanges' },
+				...{
+					schema: { __rl: true, mode: 'name', value: hana.schema },
+					tables: [t],
+					runMode: 'fullThenChanges',
+				},
 				options: { pollInterval: 0.1, pageSize: 25, ...(checks && { checkInterval: 2 }) },
 			},
-			then: [{ type: 'sapHanaReplicate', credentials: { sapHanaPostgresTargetApi, ...(checks && { sapHanaApi }) } }],
+			then: [
+				{
+					type: 'sapHanaReplicate',
+					credentials: { sapHanaPostgresTargetApi, ...(checks && { sapHanaApi }) },
+				},
+			],
 			activation: 'init',
 			staticData,
 			onRun(events) {
@@ -61,7 +73,11 @@ export async function playModel(hana: Hana, { seed, rounds, checks }) {
 		...[...inSource, () => undefined].map(whileDown),
 		...relays.map((relay) => () => relay.cutAll()),
 		...[`DROP TABLE ${t}`, `TRUNCATE ${t}`].map(damage),
-		...(checks ? [`DELETE FROM ${t} WHERE id % 7 = 0`, `UPDATE ${t} SET qty = -1 WHERE id % 9 = 0`].map(damage) : []),
+		...(checks
+			? [`DELETE FROM ${t} WHERE id % 7 = 0`, `UPDATE ${t} SET qty = -1 WHERE id % 9 = 0`].map(
+					damage,
+				)
+			: []),
 	];
 
 	const read = async () => {
@@ -70,25 +86,36 @@ export async function playModel(hana: Hana, { seed, rounds, checks }) {
 		const target = await postgres.sql(`SELECT ${columns} FROM ${t} ORDER BY id`).catch(() => []);
 		return { source: source.map(Object.values), target: target.map(Object.values) };
 	};
-	const writers = await startWriters(hana, t, seed);
+	const isEqual = ({ source, target }) => isDeepStrictEqual(source, target);
+
+	/** Compared after every few troubles, since a later reload would cover up what went wrong. */
+	async function act(some) {
+		const writers = await startWriters(hana, t, seed + counts.troubles);
+		try {
+			for (const trouble of some) {
+				await trouble();
+				counts.troubles++;
+				const goal = writers.commits + 3;
+				await until(() => writers.commits >= goal, PATIENCE_MS);
+			}
+		} finally {
+			await writers.stop();
+		}
+		counts.commits += writers.commits;
+		// Without checks, damage to the target shows with the next change.
+		await hana.sql(`INSERT INTO ${t} (ID) VALUES (-100 - ${counts.comparisons++})`);
+		await until(async () => isEqual(await read()), PATIENCE_MS).catch(() => undefined);
+		return await read();
+	}
+
 	try {
 		const shuffled = fc.shuffledSubarray(troubles, { minLength: troubles.length });
-		for (const trouble of fc.sample(shuffled, { seed, numRuns: rounds }).flat()) {
-			await trouble();
-			counts.troubles++;
-			const [commits, events] = [writers.commits + 3, counts.events];
-			await until(() => writers.commits >= commits && counts.events > events, PATIENCE_MS);
-		}
-		await writers.stop();
-		// Without checks, damage to the target shows with the next change.
-		await hana.sql(`INSERT INTO ${t} (ID) VALUES (-1)`);
-		const isEqual = ({ source, target }) => isDeepStrictEqual(source, target);
-		await until(async () => isEqual(await read()), PATIENCE_MS).catch(() => undefined);
-		const tables = await read();
-		const failures = trigger.failures.map(({ message }) => message);
-		return { ...tables, failures, counts: { ...counts, commits: writers.commits, rows: tables.source.length } };
+		const waiting = fc.sample(shuffled, { seed, numRuns: rounds }).flat();
+		let tables = await act([]);
+		while (waiting.length > 0 && isEqual(tables))
+			tables = await act(waiting.splice(0, TROUBLES_PER_ACT));
+		return { ...tables, counts, failures: trigger.failures.map(({ message }) => message) };
 	} finally {
-		await writers.stop();
 		await trigger.close();
 		for (const server of [...relays, postgres]) await server.close();
 	}

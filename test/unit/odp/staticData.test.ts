@@ -26,9 +26,22 @@ test.each([
 
 test('a node that keeps static data too is refused, unless there is no token to lose', async () => {
 	const properties = [{ name: 'jsCode', type: 'string', default: '' }];
-	const description = { name: 'code', version: 1, group: [], inputs: ['main'], outputs: ['main'], properties };
+	const description = {
+		name: 'code',
+		version: 1,
+		group: [],
+		inputs: ['main'],
+		outputs: ['main'],
+		properties,
+	};
 	registerNodeType('test.code', { description, execute: async () => [[]] });
-	const then = [{ type: 'test.code', name: 'Count', parameters: { jsCode: "$getWorkflowStaticData('global').n++" } }];
+	const then = [
+		{
+			type: 'test.code',
+			name: 'Count',
+			parameters: { jsCode: "$getWorkflowStaticData('global').n++" },
+		},
+	];
 	await expect(odp.start({}, { then })).rejects.toThrow(/"Count" uses the workflow's static data/);
 	expect(odp.sap.initialLoads).toBe(0);
 	const copier = await odp.start({ runMode: 'fullEveryRun' }, { then });
@@ -49,7 +62,9 @@ test('two rows with one key stop the load before a replica loses one', async () 
 	odp.sap.metadata = metadataOf({ key: Object.keys(ORDER_COLUMNS) });
 	odp.sap.put(order(1), order(2));
 	const trigger = await odp.start({ keyColumns: ['PLANT'] });
-	expect((await until(() => trigger.failures[0])).message).toMatch(/several rows with the same PLANT.*has stopped/);
+	expect((await until(() => trigger.failures[0])).message).toMatch(
+		/several rows with the same PLANT.*has stopped/,
+	);
 	expect(summary(trigger.events)).toEqual(['copyStart']);
 });
 
@@ -59,5 +74,7 @@ test('a refusal while n8n starts is one failed execution, and heals', async () =
 	await until(() => trigger.failures.length > 0);
 	odp.sap.intercept = undefined;
 	await until(() => summary(trigger.events).includes('copyEnd'));
-	expect(trigger.failures.map(({ message }) => message)).toEqual([expect.stringMatching(/could not start.*403/)]);
+	expect(trigger.failures.map(({ message }) => message)).toEqual([
+		expect.stringMatching(/could not start.*403/),
+	]);
 });

@@ -1,5 +1,5 @@
 import type { TableName } from '../../../catalog/table';
-import type { Session } from '../../../driver/session';
+import type { SqlValue } from '../../../driver/session';
 import { literal } from '../../../sql/identifier';
 import { HASH_SQL, watchedFactsSql } from './facts';
 
@@ -8,7 +8,7 @@ import { HASH_SQL, watchedFactsSql } from './facts';
  * trip however many tables there are. It only tells which table deserves a closer look.
  */
 export class CatalogHashes {
-	private readonly sql: string;
+	readonly sql: string;
 
 	constructor(private readonly tables: TableName[]) {
 		const numbers = tables.map(
@@ -16,17 +16,15 @@ export class CatalogHashes {
 				`WHEN "SUBJECT" = ${literal(name)} AND "OWNER" = ${literal(schema)} THEN ${index}`,
 		);
 		const facts = watchedFactsSql((schema, table) => this.among(schema, table));
-		this.sql = `SELECT STRING_AGG("N" || ':' || "HASH", ',') FROM (
+		this.sql = `SELECT STRING_AGG("N" || ':' || "HASH", ',') AS "CATALOG" FROM (
 			SELECT CASE ${numbers.join(' ')} END AS "N",
 				${HASH_SQL} AS "HASH"
 			FROM (${facts}) AS "FACTS" GROUP BY "OWNER", "SUBJECT") AS "HASHES"`;
 	}
 
 	/** In the order of the tables; undefined for one that does not exist. */
-	async read(session: Session): Promise<Array<string | undefined>> {
-		// The native driver would prepare and drop a plain query anew for each poll.
-		const { resultSets } = await (await session.prepare(this.sql)).execute([]);
-		const entries = String(resultSets[0].rows[0][0] ?? '').split(',');
+	parse(answer: SqlValue): Array<string | undefined> {
+		const entries = String(answer ?? '').split(',');
 		const hashes = new Map(entries.map((entry) => entry.split(':') as [string, string]));
 		return this.tables.map((_, index) => hashes.get(String(index)));
 	}

@@ -7,7 +7,7 @@ import type { Field } from './fields';
 import { type KeyColumn, readKeyMoment, refuseTwins, storedKeys } from './keys';
 import { type MomentForm, momentFormOf } from './moments';
 import { follow, inputsOf, type Route, routeSql } from './route';
-import { rowsByKey, tupleId } from './rows';
+import { rowsByKey } from './rows';
 import { readDictionary, type TableDictionary } from './table';
 
 export interface ConvertedPage {
@@ -164,13 +164,14 @@ export class Converter {
 		} = this;
 		const { route } = amounts[0];
 		const keyOf = this.picker(key);
-		const wanted = [...amounts.map(({ field }) => field.name), ...(route ? inputsOf(route) : [])];
-		const valuesOf = this.picker(wanted);
+		const inputs = route ? inputsOf(route) : [];
+		const wanted = [...inputs, ...amounts.map(({ field }) => field.name)];
 		const now =
 			key.length > 0 && (await rowsByKey(session, table, { key, wanted }, orphans.map(keyOf)));
-		const orphan = orphans.find(
-			(row) => !now || tupleId(now.get(tupleId(keyOf(row))) ?? []) === tupleId(valuesOf(row)),
-		);
+		const isStillSo = (row: SqlRow, current: SqlRow = []): boolean =>
+			current.slice(inputs.length).some(counts) &&
+			this.picker(inputs)(row).every((value, at) => value === current[at]);
+		const orphan = orphans.find((row, index) => !now || isStillSo(row, now[index]));
 		if (!orphan) return;
 		const { name, reference } = amounts.find(({ at }) => counts(orphan[at]))!.field;
 		const place = reference ? `${reference.table}.${reference.field}` : 'no field';

@@ -3,7 +3,7 @@ import type { Session, SqlRow, SqlValue } from '../driver/session';
 import { Failure } from '../errors';
 import { qualify, quote } from '../sql/identifier';
 import { type MomentForm, storedMoments } from './moments';
-import { rowsByKey, tupleId } from './rows';
+import { rowsByKey } from './rows';
 
 export interface KeyColumn {
 	name: string;
@@ -60,15 +60,16 @@ export async function refuseTwins(
 	}
 	if (mixed.length === 0) return;
 	const twins = keys.flatMap((row) =>
-		combinations(row.map((value, at) => spellings(at, value))).filter(
-			(twin) => tupleId(twin) !== tupleId(row),
+		combinations(row.map((value, at) => spellings(at, value))).filter((twin) =>
+			twin.some((value, at) => value !== row[at]),
 		),
 	);
 	const names = key.map(({ name }) => name);
-	const [twin] = (await rowsByKey(session, table, { key: names, wanted: [] }, twins)).keys();
+	const found = await rowsByKey(session, table, { key: names, wanted: [] }, twins);
+	const twin = twins.find((_, index) => found[index]);
 	if (twin === undefined) return;
 	throw new Failure(
 		`Two keys of ${fullName(table)} would become one: ${mixed.join(', ')} holds zeros in one and blanks in the other`,
-		{ hint: `One of them is ${twin}. ${HINT}` },
+		{ hint: `One of them is ${JSON.stringify(twin)}. ${HINT}` },
 	);
 }

@@ -2,7 +2,7 @@ import type { TableName } from '../catalog/table';
 import type { Session, SqlValue } from '../driver/session';
 import { qualify, quote } from '../sql/identifier';
 import { type Field, requireFields } from './fields';
-import { rowsByKey, tupleId } from './rows';
+import { rowsByKey } from './rows';
 
 /** The way from a row to a value: a column of its own, or a field of the row that it refers to. */
 export type Route = string | { table: TableName; field: string; key: Array<[string, Route]> };
@@ -72,7 +72,7 @@ export async function follow(
 	const tuples = parts[0].map((_, row) => parts.map((values) => values[row]));
 	const columns = { key: route.key.map(([name]) => name), wanted: [route.field] };
 	const found = await rowsByKey(session, route.table, columns, tuples);
-	return tuples.map((tuple) => found.get(tupleId(tuple))?.[0] ?? null);
+	return found.map((row) => row?.[0] ?? null);
 }
 
 /** The same as SQL, in a statement that reads `from` without an alias. */

@@ -1,15 +1,19 @@
 import type { Database } from '../driver/session';
-import { createPipeline } from '../pipeline/pipeline';
+import { createPipeline, type Pipeline } from '../pipeline/pipeline';
 import { run } from '../pipeline/run';
 import type { Slot } from '../pipeline/slotStore';
-import { type Prepared, start, type Stop } from '../pipeline/start';
+import { type Prepared, start, type Startable, type Stop } from '../pipeline/start';
 import { memoryStore } from '../pipeline/store';
 import type { Workflow } from '../pipeline/workflow';
 import { prepareLogs } from './log/trigger';
+import { PatternFollower } from './patterns/follower';
+import { hasPatterns, type PatternSettings } from './patterns/matches';
 import { Connections } from './table/connections';
 import { type Reading, readingOf } from './table/reader';
 import type { TriggerSettings } from './table/settings';
 import { TableSource } from './table/source';
+
+const LOOK_TIMEOUT_MS = 60_000;
 
 export interface TriggerHost {
 	database: Database;
@@ -22,7 +26,17 @@ export interface TriggerHost {
 
 /** Resolves once every change from now on will be delivered, with the function that stops it. */
 export async function startTrigger(settings: TriggerSettings, host: TriggerHost): Promise<Stop> {
+	return await (hasPatterns(settings)
+		? startMatching(settings, host)
+		: startListed(settings, host));
+}
+
+async function startListed(settings: TriggerSettings, host: TriggerHost): Promise<Stop> {
 	const pipeline = createPipeline(settings, host.workflow);
+	return await start(pipeline, startable(pipeline, settings, host));
+}
+
+function startable(pipeline: Pipeline, settings: TriggerSettings, host: TriggerHost): Startable {
 	const connections = new Connections(host.database);
 	const reading = readingOf(pipeline, settings, connections);
 	const prepare = async (): Promise<Prepared> =>
@@ -30,6 +44,31 @@ export async function startTrigger(settings: TriggerSettings, host: TriggerHost)
 			? prepareCopies(reading)
 			: prepareLogs(reading, host.slotFor));
 	const close = async (): Promise<void> => await connections.close();
+	return { prepare, close, unattended: host.unattended };
+}
+
+async function startMatching(settings: PatternSettings, host: TriggerHost): Promise<Stop> {
+	const pipeline = createPipeline(settings, host.workflow);
+	const connections = new Connections(host.database);
+	const follower = new PatternFollower(
+		settings,
+		pipeline,
+		connections.lane(1, { timeoutMs: LOOK_TIMEOUT_MS }),
+		{
+			async prepare(some) {
+				const { prepare, close } = startable(pipeline, some, host);
+				await prepare().finally(close);
+			},
+			// Its tables have just been prepared, so what fails now is for it to report and try again.
+			start: async (all) => await startListed(all, { ...host, unattended: true }),
+		},
+	);
+	const prepare = async (): Promise<Prepared> => {
+		await follower.begin();
+		return async (signal) => await follower.run(signal);
+	};
+	const close = async (): Promise<void> =>
+		void (await Promise.all([follower.close(), connections.close()]));
 	return await start(pipeline, { prepare, close, unattended: host.unattended });
 }
 

@@ -9,13 +9,18 @@ import type {
 } from 'n8n-workflow';
 import { NodeConnectionTypes } from 'n8n-workflow';
 
+import { matchingTables, parsePatterns } from '../../core/catalog/patterns';
+import { resolveSchema } from '../../core/catalog/schema';
+import { hasPatterns } from '../../core/sources/patterns/matches';
+import { sampleMatches } from '../../core/sources/patterns/sample';
 import { sampleEvents } from '../../core/sources/sample';
+import { MAX_TABLES } from '../../core/sources/table/settings';
 import { startTrigger } from '../../core/sources/trigger';
 import { nameList } from '../shared/captureFields';
 import { sapHanaConnectionTest } from '../shared/credentialTest';
 import { openTriggerDatabase, refuseIfReadOnly } from '../shared/database';
 import { toNodeError } from '../shared/failure';
-import { listSearch, loadOptions, objectChoices } from '../shared/pickers';
+import { browse, listSearch, loadOptions, locatorValue, objectChoices } from '../shared/pickers';
 import { StaticData } from '../shared/staticData';
 import { hanaSystem } from '../shared/system';
 import { isUnattended, workflowOf } from '../shared/workflow';
@@ -32,7 +37,7 @@ export class SapHanaCdcTrigger implements INodeType {
 		icon: { light: 'file:../../icons/hana.svg', dark: 'file:../../icons/hana.dark.svg' },
 		group: ['trigger'],
 		version: 1,
-		subtitle: '={{ [$parameter["tables"]].flat().join(", ") }}',
+		subtitle: '={{ [$parameter["tables"], $parameter["tablePatterns"] || []].flat().join(", ") }}',
 		description: 'Starts the workflow when rows of SAP HANA tables change',
 		defaults: { name: 'SAP HANA CDC Trigger' },
 		inputs: [],
@@ -79,7 +84,10 @@ async function start(context: ITriggerFunctions): Promise<ITriggerResponse> {
 		return { closeFunction: async () => await stop().finally(unshare) };
 	}
 	const events = await database.withSession(
-		async (session) => await sampleEvents(session, settings),
+		async (session) =>
+			await (hasPatterns(settings)
+				? sampleMatches(session, settings)
+				: sampleEvents(session, settings)),
 		{ timeoutMs: SAMPLE_TIMEOUT_MS },
 	);
 	return { manualTriggerFunction: async () => workflow.handOff(events) };
@@ -92,5 +100,13 @@ async function getTables(this: ILoadOptionsFunctions): Promise<INodePropertyOpti
 }
 
 async function getChosenTables(this: ILoadOptionsFunctions): Promise<INodePropertyOptions[]> {
-	return nameList(this.getNodeParameter('tables', [])).map((name) => ({ name, value: name }));
+	const patterns = parsePatterns(String(this.getNodeParameter('tablePatterns', '') ?? ''));
+	const matches =
+		patterns &&
+		(await browse(this, async (session) => {
+			const schema = await resolveSchema(session, locatorValue(this, 'schema'));
+			return await matchingTables(session, schema, patterns, MAX_TABLES);
+		}));
+	const names = new Set([...nameList(this.getNodeParameter('tables', [])), ...(matches ?? [])]);
+	return [...names].map((name) => ({ name, value: name }));
 }

@@ -6,6 +6,7 @@ import {
 	binaryAsTextOption,
 	datesAsTimestampsOption,
 	numbersAsTextOption,
+	sapValuesOption,
 } from '../shared/valueOptions';
 
 const withCapture: INodeProperties[] = [
@@ -51,6 +52,15 @@ const withCapture: INodeProperties[] = [
 		typeOptions: { minValue: 1 },
 		description:
 			'How long the workflow may stay unpublished before it loses its subscription. The default is 30 days.',
+	},
+	{
+		displayName: 'Ignore Users',
+		name: 'ignoreUsers',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. ARCHIVER, BATCH_ARC',
+		description:
+			'Database or application users whose deletes are not delivered, such as an archiving run. Reloads and Repair then remove no rows.',
 	},
 	{
 		displayName: 'On Schema Change or Gap',
@@ -161,6 +171,7 @@ const always: INodeProperties[] = [
 			"Only this client's rows, in tables that have a client column. Leave empty for the credential's client, or enter * for all clients.",
 	},
 	...deliveryFields,
+	sapValuesOption,
 	numbersAsTextOption,
 	datesAsTimestampsOption,
 	binaryAsTextOption,

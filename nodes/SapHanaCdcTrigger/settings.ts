@@ -6,22 +6,17 @@ import { RUN_MODES, type Policy, type RunMode } from '../../core/pipeline/decide
 import { DEFAULT_IN_FLIGHT_MEGABYTES } from '../../core/pipeline/pipeline';
 import type { RowOperation } from '../../core/pipeline/event';
 import { InputError } from '../../core/errors';
-import { matchName } from '../../core/sql/identifier';
-import { parseClient, parseCondition } from '../../core/sql/condition';
-import {
-	DETECTIONS,
-	type TableSettings,
-	type TriggerSettings,
-} from '../../core/sources/table/settings';
+import { bareName, foldName } from '../../core/sql/identifier';
+import { parseClient } from '../../core/sql/condition';
+import { DETECTIONS, type TriggerSettings } from '../../core/sources/table/settings';
 import { nameList, oneOf } from '../shared/captureFields';
 import { locatorValue } from '../shared/pickers';
 import { replicateNodes } from '../shared/runOutcome';
 import { defaultCheckpointKey, deliveryOptions } from '../shared/triggerFields';
 import { readOptions } from '../shared/valueOptions';
+import { readTables } from './tables';
 
 const DAY = 86_400;
-const MAX_TABLES = 500;
-const MAX_PARTITIONS = 256;
 const MAX_KEY_LENGTH = 256;
 const POLICIES: Array<Policy['onGap'] | 'auto'> = ['auto', 'reload', 'carryOn', 'stop'];
 const OPERATIONS: RowOperation[] = ['insert', 'update', 'delete'];
@@ -55,7 +50,11 @@ const BOUNDS = {
 export function readSettings(
 	context: ITriggerFunctions,
 	options: IDataObject,
-	{ sapClient, system }: Pick<TriggerSettings, 'sapClient' | 'system'>,
+	{
+		sapClient,
+		system,
+		labelLanguage,
+	}: Pick<TriggerSettings, 'sapClient' | 'system' | 'labelLanguage'>,
 ): TriggerSettings {
 	const runMode = oneOf(
 		[...RUN_MODES],
@@ -65,17 +64,18 @@ export function readSettings(
 	const number = (name: keyof typeof BOUNDS): number => boundedNumber(options[name], BOUNDS[name]);
 	const fallback = runMode === 'fullEveryRun' ? 3600 : 1;
 	const interval = { name: 'Poll Interval', min: 0.05, max: 24 * DAY, fallback };
+	const detectBy = oneOf(
+		[...DETECTIONS],
+		context.getNodeParameter('detectBy', 'triggers'),
+		'Detect Changes By',
+	);
 	const typedKey = checkpointKey(options.checkpointKey);
 	return {
 		system,
 		schema: locatorValue(context, 'schema'),
-		tables: readTables(context),
+		...readTables(context),
 		runMode,
-		detectBy: oneOf(
-			[...DETECTIONS],
-			context.getNodeParameter('detectBy', 'triggers'),
-			'Detect Changes By',
-		),
+		detectBy,
 		captureSchema: String(options.captureSchema ?? ''),
 		subscription: typedKey || defaultCheckpointKey(context),
 		ownsKey: typedKey === '',
@@ -85,6 +85,9 @@ export function readSettings(
 		pageBytes: number('pageMegabytes') * 2 ** 20,
 		operations: operations(options.operations),
 		sapClient: parseClient(options.sapClient, sapClient),
+		ignoreUsers: ignoredUsers(options.ignoreUsers, detectBy),
+		sapValues: options.sapValues === true,
+		labelLanguage,
 		inFlightBytes: number('inFlightMegabytes') * 2 ** 20,
 		checkIntervalMs: replicateNodes(context).length > 0 ? number('checkInterval') * 1000 : 0,
 		restartHint: runMode === 'fullEveryRun' ? REPUBLISH_HINT : RESET_HINT,
@@ -117,49 +120,14 @@ function policy(value: unknown, runMode: RunMode): Policy['onGap'] {
 	return runMode === 'changesOnly' ? 'carryOn' : 'reload';
 }
 
-function readTables(context: ITriggerFunctions): TableSettings[] {
-	const names = nameList(context.getNodeParameter('tables', []));
-	if (names.length === 0) throw new InputError('No table is chosen', 'Pick at least one.');
-	if (names.length > MAX_TABLES) {
-		throw new InputError(`One node follows at most ${MAX_TABLES} tables`, 'Use several nodes.');
-	}
-	const { values = [] } = context.getNodeParameter('tableSettings', {}) as {
-		values?: IDataObject[];
-	};
-	const entries = new Map<string, IDataObject>();
-	for (const entry of values) {
-		const typed = String(entry.table ?? '').trim();
-		const name = typed === '' && names.length === 1 ? names[0] : matchName(typed, names);
-		if (name === undefined) {
-			throw new InputError(
-				`Table Settings has an entry for "${typed}", which is not among the node's tables`,
-				`Name one of ${names.slice(0, 20).join(', ')}, or remove the entry.`,
-			);
-		}
-		if (entries.has(name)) throw new InputError(`Table Settings has two entries for ${name}`);
-		entries.set(name, entry);
-	}
-	return names.map((name) => tableSettings(name, entries.get(name)));
-}
-
-function tableSettings(name: string, entry: IDataObject = {}): TableSettings {
-	const lines = [entry.partitions ?? ''].flat().flatMap((text) => String(text).split('\n'));
-	const partitions = lines.flatMap((line) => parseCondition(line) ?? []);
-	const keyRanges = boundedNumber(entry.keyRanges, count('Key Ranges', MAX_PARTITIONS, 1));
-	if (partitions.length > MAX_PARTITIONS) {
-		throw new InputError(`${name} has more than ${MAX_PARTITIONS} partitions`);
-	}
-	if (partitions.length > 0 && keyRanges > 1) {
-		throw new InputError(`${name} has both Partitions and Key Ranges`, 'Use one or the other.');
-	}
-	return {
-		name,
-		keyColumns: nameList(entry.keyColumns),
-		columns: nameList(entry.columns),
-		changedColumns: nameList(entry.changedColumns),
-		clientColumn: String(entry.clientColumn ?? '').trim(),
-		filter: parseCondition(String(entry.filter ?? '')),
-		partitions,
-		keyRanges,
-	};
+/** Key triggers read a row when they deliver it, so one that is archived before that would never arrive. */
+function ignoredUsers(value: unknown, detectBy: string): string[] {
+	const users = nameList(String(value ?? '').replaceAll(';', ',')).map((name) =>
+		foldName(bareName(name)),
+	);
+	if (users.length === 0 || detectBy === 'triggers') return users;
+	throw new InputError(
+		'Ignore Users works only when changes are detected by Triggers',
+		'Otherwise a kept row could lack its last change. Set Detect Changes By to Triggers, or empty Ignore Users.',
+	);
 }

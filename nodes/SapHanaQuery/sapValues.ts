@@ -1,7 +1,7 @@
 import { requireColumn } from '../../core/catalog/lookup';
 import { fullName, type Table } from '../../core/catalog/table';
 import { Converter } from '../../core/dictionary/converter';
-import { rowsByKey, tupleId } from '../../core/dictionary/rows';
+import { rowsByKey } from '../../core/dictionary/rows';
 import { readDictionary, type TableDictionary } from '../../core/dictionary/table';
 import { readTerms, type Term } from '../../core/dictionary/terms';
 import { type PageConverter, tracedConverter } from '../../core/dictionary/traced';
@@ -78,5 +78,5 @@ async function storedStart(
 	const found = await rowsByKey(session, table, { key, wanted: [] }, candidates);
 	// If that row has gone, the lowest spelling may repeat rows but skips none.
 	const lowest = candidates.find((row) => row.includes('')) ?? candidates[0];
-	return candidates.find((row) => found.has(tupleId(row))) ?? lowest;
+	return candidates.find((_, index) => found[index]) ?? lowest;
 }

@@ -4,13 +4,18 @@ import { basename, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Client } from 'pg';
 
+import { pooledDatabase } from '../../core/driver/database';
+import type { Environment } from '../../core/driver/settings';
 import type { ChangeEvent } from '../../core/pipeline/event';
+import { Form } from '../../nodes/shared/connection/form';
+import { parseSettings } from '../../nodes/shared/connection/settings';
 import { Editor } from '../n8n/editor';
 import type { SavedWorkflow } from '../n8n/editor';
 import { Service } from '../n8n/process';
 import { N8nServer } from '../n8n/server';
 import type { PostgresAddress } from '../n8n/server';
 import { progress, ROOT } from '../setup/shell';
+import { ERP_STATEMENTS } from './erp';
 
 interface StandIn {
 	postgres: PostgresAddress;
@@ -57,14 +62,28 @@ function changePrinter(editor: Editor, workflowId: string): () => Promise<string
 }
 
 /** Empty until Replicate has created the table. */
-async function mirroredOrders(postgres: PostgresAddress): Promise<object[]> {
+async function mirroredRows(postgres: PostgresAddress, table: string): Promise<object[]> {
 	const client = new Client(postgres);
 	await client.connect();
 	try {
-		const { rows } = await client.query(`SELECT to_regclass('orders') AS found`);
-		return rows[0].found ? (await client.query('SELECT * FROM orders ORDER BY id')).rows : [];
+		const { rows } = await client.query('SELECT to_regclass($1) AS found', [table]);
+		// As JSON, since the driver would make dates into local midnights.
+		const sql = `SELECT to_json(t) AS row FROM ${table} t ORDER BY t`;
+		return rows[0].found ? (await client.query(sql)).rows.map(({ row }) => row) : [];
 	} finally {
 		await client.end();
+	}
+}
+
+async function createErp(credential: Record<string, unknown>): Promise<void> {
+	const settings = parseSettings(new Form(credential));
+	const database = pooledDatabase({ id: 'demo', version: credential }, settings, {} as Environment);
+	const session = await database.openSession();
+	try {
+		const statements = ['CREATE SCHEMA SAPHANADB', 'SET SCHEMA SAPHANADB', ...ERP_STATEMENTS];
+		for (const statement of statements) await session.execute(statement);
+	} finally {
+		await session.close();
 	}
 }
 
@@ -94,11 +113,28 @@ async function play(
 
 	progress('The mirror in PostgreSQL:');
 	const mirrored = async (): Promise<object[] | false> => {
-		const rows = (await mirroredOrders(postgres)) as Array<{ id: number; status: string }>;
+		const rows = (await mirroredRows(postgres, 'orders')) as Array<{ id: number; status: string }>;
 		const states = rows.map(({ id, status }) => `${id} ${status}`);
 		return isDeepStrictEqual(states, ['1002 OPEN', '1003 OPEN', '1004 SHIPPED']) && rows;
 	};
 	console.table(await server.main.until('the mirror', mirrored, PATIENCE_MS));
+
+	progress(
+		'Mirroring a small ERP with SAP Values. VBAK holds 1,000 yen as 10.00, and dates as text:',
+	);
+	await createErp(hana);
+	await editor.publish(ids['mirror-erp-to-postgres']);
+	const converted = async (): Promise<object[] | false> => {
+		const rows = (await mirroredRows(postgres, 'vbak')) as Array<{ netwr: number }>;
+		return (
+			isDeepStrictEqual(
+				rows.map(({ netwr }) => netwr),
+				[1250.5, 1000, 12.345],
+			) && rows
+		);
+	};
+	const shown = ['vbeln', 'erdat', 'erzet', 'aedat', 'netwr', 'waerk'];
+	console.table(await server.main.until('the ERP mirror', converted, PATIENCE_MS), shown);
 	if (once) return;
 
 	console.log(`

@@ -1,13 +1,20 @@
-import type { SqlRow, SqlValue } from '../../driver/session';
+import type { Session, SqlRow, SqlValue } from '../../driver/session';
 import type { RowOperation } from '../../pipeline/event';
 import { counters } from '../../pipeline/position';
 import type { Change } from '../../pipeline/source';
+import { foldName } from '../../sql/identifier';
 import type { JsonRow } from '../../values/json';
-import { rowReader, valueReader } from '../../values/read';
+import { valueReader } from '../../values/read';
+import { imagesOf } from '../table/images';
 import { keyReader, type Selection } from '../table/selection';
 import type { TriggerSettings } from '../table/settings';
 import type { ShapeColumn } from './capture/model';
 import type { LogRow } from './queries';
+
+interface Wanted extends Pick<LogRow, 'before' | 'after'> {
+	row: LogRow;
+	op: RowOperation;
+}
 
 /** Neighbouring rows mostly share their batch and their millisecond. */
 function rememberLast<In>(make: (input: In) => string): (input: In) => string {
@@ -49,23 +56,39 @@ export class LogChanges {
 	}
 
 	/** `origins` has the row that each change comes from. */
-	of(rows: LogRow[]): { changes: Change[]; origins: LogRow[] } {
-		const changes: Change[] = [];
-		const origins: LogRow[] = [];
-		// One reader for each page, or an idle trigger would hold on to the values that it shares.
-		const read = rowReader(this.selection.columns, this.settings.values);
+	async of(session: Session, rows: LogRow[]): Promise<{ changes: Change[]; origins: LogRow[] }> {
+		const wanted = this.wanted(rows);
+		const stored = wanted.flatMap(({ before, after }) =>
+			[before, after].filter((image) => image !== null),
+		);
+		const { read, invalidIn } = await imagesOf(
+			session,
+			this.selection,
+			stored,
+			this.settings.values,
+		);
+		const changes = wanted.map(({ row, op, before, after }) =>
+			Object.assign(
+				this.change(row, op, before && read(before), after && read(after)),
+				invalidIn((after ?? before) as SqlRow),
+			),
+		);
+		return { changes, origins: wanted.map(({ row }) => row) };
+	}
+
+	private wanted(rows: LogRow[]): Wanted[] {
+		const wanted: Wanted[] = [];
 		const add = (
 			row: LogRow,
 			op: RowOperation,
 			before: SqlRow | null,
 			after: SqlRow | null,
 		): void => {
-			if (!this.settings.operations.includes(op)) return;
-			origins.push(row);
-			changes.push(this.change(row, op, before && read(before), after && read(after)));
+			if (this.settings.operations.includes(op)) wanted.push({ row, op, before, after });
 		};
 		for (const row of rows) {
 			const { before, after } = row;
+			if (row.op === 'D' && this.isIgnored(row)) continue;
 			if (before && after && !this.changesKey(row)) {
 				const watched = this.watchedIndexes;
 				if (!watched || this.differ(before, after, watched)) add(row, 'update', before, after);
@@ -75,7 +98,13 @@ export class LogChanges {
 			const isUpdate = row.op === 'U' && row.lookedUp?.movesKey === false;
 			if (after) add(row, isUpdate ? 'update' : 'insert', null, after);
 		}
-		return { changes, origins };
+		return wanted;
+	}
+
+	private isIgnored({ user, applicationUser }: LogRow): boolean {
+		return this.settings.ignoreUsers.some((ignored) =>
+			[user, applicationUser].some((name) => name !== null && foldName(name) === ignored),
+		);
 	}
 
 	/** By value: a floating decimal can spell one number in several ways. */

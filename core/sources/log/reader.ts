@@ -81,7 +81,10 @@ export class LogReader {
 		}
 		const [own, following] = cut < 0 ? [rows, page.following] : [rows.slice(0, cut), rows[cut]];
 		if (await this.lookCloser(db, decoder, own)) await confirm();
-		const { changes, origins } = decoder.changes?.of(own) ?? { changes: [], origins: [] };
+		const { changes, origins } = (await decoder.changes?.of(db.session, own)) ?? {
+			changes: [],
+			origins: [],
+		};
 		return {
 			changes,
 			lastRow: own.at(-1),

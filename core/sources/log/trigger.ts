@@ -5,6 +5,7 @@ import type { Prepared } from '../../pipeline/start';
 import type { Reading } from '../table/reader';
 import { Activation, type FollowedTable } from './activation';
 import { Lease, LEASE_SECONDS } from './capture/lease';
+import { captureId } from './capture/names';
 import { openCaptureSchema } from './capture/tables';
 import { Cleanup } from './cleanup';
 import { Poller } from './poller';
@@ -56,11 +57,11 @@ async function follow(
 	// Each part has its own loop, so a hung run delays neither a repair nor a heartbeat.
 	const serve = async (term: AbortSignal): Promise<unknown> =>
 		await Promise.all([
-			new Poller(runtime, watches).run(term),
-			new Cleanup(
-				runtime,
-				watches.map(({ id }) => id),
-			).run(term),
+			watches.length > 0 && new Poller(runtime, watches).run(term),
+			new Cleanup(runtime, [
+				...watches.map(({ id }) => id),
+				...(settings.spared ?? []).map(captureId),
+			]).run(term),
 			...tables.flatMap(({ table, demand, watch, witness }) => [
 				run(
 					runtime,

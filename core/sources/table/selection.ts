@@ -74,7 +74,7 @@ export function select<Column extends ResultColumn>(
 	{ schema, name }: TableName,
 	available: Available<Column>,
 	choice: Choice,
-	{ values, operations, system, ignoreUsers = [] }: TriggerSettings,
+	{ values, operations, system, ignoreUsers }: TriggerSettings,
 ): Selection<Column> {
 	const present = (typed: string[]): Column[] =>
 		typed.flatMap((one) => columnNamed(available, one) ?? []);

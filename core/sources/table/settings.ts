@@ -1,7 +1,10 @@
+import type { Patterns } from '../../catalog/patterns';
+import type { TableName } from '../../catalog/table';
 import type { RowOperation } from '../../pipeline/event';
 import type { PipelineSettings } from '../../pipeline/pipeline';
 import type { ReadOptions } from '../../values/options';
 
+export const MAX_TABLES = 500;
 export const DETECTIONS = ['triggers', 'keyTriggers'] as const;
 
 /** One table of the node, with names as the user typed them. */
@@ -19,6 +22,11 @@ export interface TableSettings {
 	keyRanges: number;
 }
 
+export interface TablePatterns extends Patterns {
+	/** The settings of a table that matches. */
+	settingsOf(name: string): TableSettings;
+}
+
 /** The CDC Trigger's settings. `subscription` is its checkpoint key. */
 export interface TriggerSettings extends PipelineSettings {
 	/** Whether the checkpoint key is the default one, which no other reader has reason to use. */
@@ -27,6 +35,9 @@ export interface TriggerSettings extends PipelineSettings {
 	system: string;
 	schema: string;
 	tables: TableSettings[];
+	patterns?: TablePatterns;
+	/** Matches that cannot be followed for now. They keep a subscription that they have. */
+	spared?: TableName[];
 	detectBy: (typeof DETECTIONS)[number];
 	captureSchema: string;
 	/** Tells an administrator whose subscription this is. */
@@ -35,9 +46,9 @@ export interface TriggerSettings extends PipelineSettings {
 	pageSize: number;
 	operations: RowOperation[];
 	/** Whose deletes are not delivered, in upper case. */
-	ignoreUsers?: string[];
+	ignoreUsers: string[];
 	sapClient?: string;
-	sapValues?: boolean;
+	sapValues: boolean;
 	labelLanguage?: string;
 	retentionSeconds: number;
 	cleanupIntervalMs: number;

@@ -34,7 +34,7 @@ export class LogReader {
 	private readonly selections = new Map<number, Selection<ShapeColumn>>();
 	private readonly decoders = new Map<number, Decoder>();
 	/** The shape of the last page, which the next most likely has too. */
-	private shape: number;
+	private shape = 0;
 	/** How many batches beyond the cursor a page is looked for in. */
 	private span = 1;
 
@@ -43,9 +43,7 @@ export class LogReader {
 		private capture: Capture,
 		private readonly choice: Choice,
 		private readonly table: Table,
-	) {
-		this.shape = triggerShape(capture);
-	}
+	) {}
 
 	selectionOf(shape: number): Selection<ShapeColumn> {
 		const { capture, selections } = this;
@@ -63,6 +61,11 @@ export class LogReader {
 		head: number,
 		confirm: () => Promise<LogBounds>,
 	): Promise<LogPage | undefined> {
+		// During a repair the log may still lack the newest shape's columns.
+		this.shape ||= triggerShape(
+			this.capture,
+			this.capture.state === 'active' ? undefined : from.shape,
+		);
 		const decoder = this.decoder(db);
 		const page = await this.fetch(db, decoder, from, head);
 		const { shape: latest } = await confirm();

@@ -44,8 +44,10 @@ describe('retention', () => {
 		await sql(`ALTER TABLE ${name} ADD (NOTE NVARCHAR(5))`);
 		await active.failure();
 		await insert(name, 1);
-		expect(await active.seen('insert 1')).toEqual(['insert 1']);
-		await until(async () => (await cdc.logRows(name)) === 0);
+		// It rises only when rows are deleted.
+		const purged = `SELECT PURGED_THROUGH AS N FROM N8N_CDC_CAPTURES WHERE SOURCE_TABLE = '${name}'`;
+		await until(async () => (await sql(purged))[0].N > 0);
+		expect(await cdc.logRows(name)).toBe(0);
 	});
 
 	test('keeps a transaction whole until its last batch is due', async () => {

@@ -101,8 +101,8 @@ export const shapeOf = (capture: Capture, number = capture.shape): Shape =>
 	capture.definition.shapes[number - 1];
 
 /** The number in the names of the triggers, and in the rows that they write. */
-export const triggerShape = (capture: Capture): number =>
-	shapeOf(capture).writtenAs ?? capture.shape;
+export const triggerShape = (capture: Capture, number = capture.shape): number =>
+	shapeOf(capture, number).writtenAs ?? number;
 
 export const loggedColumns = ({ columns, unlogged = [] }: Shape): ShapeColumn[] =>
 	columns.filter(({ name }) => !unlogged.includes(name));

@@ -42,7 +42,7 @@ async function memory(hana: Hana): Promise<Figure[]> {
 				onRun: ([{ op }]) => void (copied += Number(op === 'copyEnd')),
 			});
 			await until(() => copied === tables.length, PATIENCE_MS).finally(trigger.close);
-		}, 1000);
+		}, 500);
 		await postgres.close();
 		const name = `Extra memory while ${tables.length} tables of ${ROWS} rows of 4 kB go into Replicate`;
 		figures.push({ name, value, unit: 'MB', atMost: 256 });

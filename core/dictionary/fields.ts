@@ -7,6 +7,8 @@ export interface Field {
 	name: string;
 	/** CLNT, CHAR, NUMC, DATS, TIMS, CURR, CUKY, QUAN, UNIT, DEC, ... */
 	sapType: string;
+	/** False for a field that is being added, and may have no column yet. */
+	isActive: boolean;
 	isKey: boolean;
 	decimals: number;
 	domain: string;
@@ -21,14 +23,18 @@ export async function readFields(session: Session, table: TableName): Promise<Fi
 	const result = await queryDictionary(
 		session,
 		table.schema,
-		(from) =>
-			`SELECT * FROM ${from('DD03L')} WHERE TABNAME = ? AND AS4LOCAL = 'A' ORDER BY POSITION`,
+		(from) => `SELECT * FROM ${from('DD03L')} WHERE TABNAME = ? ORDER BY POSITION`,
 		[table.name],
 	);
 	if (!result) return undefined;
-	const rows = result.rows.map((row) =>
+	const versions = result.rows.map((row) =>
 		Object.fromEntries(result.columns.map(({ name }, at) => [name, String(row[at] ?? '').trim()])),
 	);
+	// Activating a new field adds its column first, and a trigger can see that before the field is active.
+	const active = versions.filter(({ AS4LOCAL }) => AS4LOCAL === 'A');
+	const isNew = ({ AS4LOCAL, FIELDNAME }: Record<string, string>): boolean =>
+		AS4LOCAL === 'N' && !active.some((row) => row.FIELDNAME === FIELDNAME);
+	const rows = [...active, ...versions.filter(isNew)];
 	// Rows named .INCLUDE and the like stand for a structure, whose fields follow as the table's own.
 	const isStructure = ({ FIELDNAME }: Record<string, string>): boolean => FIELDNAME.startsWith('.');
 	const included = rows.filter(isStructure).map(({ PRECFIELD }) => PRECFIELD);
@@ -38,6 +44,7 @@ export async function readFields(session: Session, table: TableName): Promise<Fi
 		.map(({ REFTABLE, REFFIELD, ...row }) => ({
 			name: row.FIELDNAME,
 			sapType: row.DATATYPE,
+			isActive: row.AS4LOCAL === 'A' || active.length === 0,
 			isKey: row.KEYFLAG === 'X',
 			decimals: Number(row.DECIMALS),
 			domain: row.DOMNAME,

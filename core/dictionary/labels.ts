@@ -1,7 +1,7 @@
 import { type CatalogObject, listObjects, type ObjectSearch } from '../catalog/list';
 import type { TableName } from '../catalog/table';
 import type { Session } from '../driver/session';
-import { qualify } from '../sql/identifier';
+import { literal, qualify } from '../sql/identifier';
 import { queryDictionary } from './access';
 
 /** SAP's key for English, which stands in where a text is not translated. */
@@ -26,13 +26,17 @@ const COMMENTS_SQL = ['TABLE', 'VIEW']
 	.join(' UNION ALL ');
 
 /** Each gives a column's name, or '' for the table's own text. A field without a data element has its text in DD03T. */
-const TEXTS: Array<(from: (name: string) => string) => string> = [
-	(from) => `SELECT '', T.DDTEXT, T.DDLANGUAGE FROM ${from('DD02T')} T WHERE T.TABNAME = ?`,
-	(from) =>
+const TEXTS: Record<string, (from: (name: string) => string) => string> = {
+	DD02T: (from) => `SELECT '', T.DDTEXT, T.DDLANGUAGE FROM ${from('DD02T')} T WHERE T.TABNAME = ?`,
+	DD03T: (from) =>
 		`SELECT T.FIELDNAME, T.DDTEXT, T.DDLANGUAGE FROM ${from('DD03T')} T WHERE T.TABNAME = ?`,
-	(from) => `SELECT F.FIELDNAME, T.DDTEXT, T.DDLANGUAGE FROM ${from('DD03L')} F
+	DD04T: (from) => `SELECT F.FIELDNAME, T.DDTEXT, T.DDLANGUAGE FROM ${from('DD03L')} F
 		JOIN ${from('DD04T')} T ON T.ROLLNAME = F.ROLLNAME WHERE F.TABNAME = ? AND F.AS4LOCAL = 'A'`,
-];
+};
+
+/** Rows without a comment name the text tables, so that a schema without them costs one query. */
+const CATALOG_SQL = `${COMMENTS_SQL} UNION ALL SELECT OBJECT_NAME, NULL FROM SYS.OBJECTS
+	WHERE SCHEMA_NAME = ? AND OBJECT_NAME IN (${Object.keys(TEXTS).map(literal)})`;
 
 /** The dictionary's texts in a language, else in English, else HANA's comments. */
 export async function readLabels(
@@ -40,15 +44,20 @@ export async function readLabels(
 	{ schema, name }: TableName,
 	language = ENGLISH,
 ): Promise<Labels> {
-	const comments = await session.query(COMMENTS_SQL, Array(4).fill([schema, name]).flat());
+	const catalog = await session.query(CATALOG_SQL, [
+		...Array(4).fill([schema, name]).flat(),
+		schema,
+	]);
+	const comments = catalog.rows.filter(([, comment]) => comment !== null) as string[][];
 	const texts: string[][] = [];
-	for (const sql of TEXTS) {
+	for (const [source, sql] of Object.entries(TEXTS)) {
+		if (!catalog.rows.some((row) => row[0] === source && row[1] === null)) continue;
 		const inLanguage: typeof sql = (from) => `${sql(from)} AND ${IN_LANGUAGE}`;
 		const found = await queryDictionary(session, schema, inLanguage, [name, language]);
 		texts.push(...((found?.rows ?? []) as string[][]));
 	}
 	const preferred = texts.filter(([, , written]) => written === language);
-	const all = [...(comments.rows as string[][]), ...texts, ...preferred];
+	const all = [...comments, ...texts, ...preferred];
 	const columns = new Map(all.map(([column, text]) => [column, text.trim()]));
 	const table = columns.get('');
 	columns.delete('');

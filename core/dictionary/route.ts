@@ -23,7 +23,7 @@ export function routeFinder(
 	fields: Field[],
 ): (reference: Field['reference']) => Promise<Route | undefined> {
 	const own = (test: (field: Field) => boolean): string[] =>
-		fields.filter(test).map((field) => field.name);
+		fields.filter((field) => field.isActive && test(field)).map((field) => field.name);
 	const [client] = own(({ isKey, sapType }) => isKey && sapType === 'CLNT');
 	const keys = new Map<string, Field[]>();
 
@@ -45,10 +45,12 @@ export function routeFinder(
 
 	return async (reference) => {
 		if (!reference) return undefined;
-		if (reference.table === name) return own((field) => field.name === reference.field)[0];
+		if (reference.table === name)
+			return fields.find((field) => field.name === reference.field)?.name;
 		const table = { schema, name: reference.table };
 		const parts =
-			keys.get(table.name) ?? (await requireFields(session, table)).filter(({ isKey }) => isKey);
+			keys.get(table.name) ??
+			(await requireFields(session, table)).filter(({ isActive, isKey }) => isActive && isKey);
 		keys.set(table.name, parts);
 		const key = parts.map((part) => [part.name, partOf(table.name, part, part === parts.at(-1))]);
 		if (key.length === 0 || key.some(([, route]) => !route)) return undefined;

@@ -28,7 +28,7 @@ export class Slot {
 }
 
 /** This reaches into tarn, which is why package.json pins its version. */
-class BackgroundTarn extends Tarn<Slot> {
+export class BackgroundTarn<Item> extends Tarn<Item> {
 	override _startReaping(): void {
 		super._startReaping();
 		this.interval?.unref();
@@ -41,7 +41,7 @@ class BackgroundTarn extends Tarn<Slot> {
 }
 
 export class Pool {
-	private readonly tarn: BackgroundTarn;
+	private readonly tarn: BackgroundTarn<Slot>;
 	private readonly idle = new Set<Slot>();
 	private draining = false;
 
@@ -49,7 +49,7 @@ export class Pool {
 		private readonly settings: PoolSettings,
 		private readonly waitMs: number,
 	) {
-		this.tarn = new BackgroundTarn({
+		this.tarn = new BackgroundTarn<Slot>({
 			min: 0,
 			max: settings.maxOpen,
 			create: async () => new Slot(),

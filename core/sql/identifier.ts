@@ -29,7 +29,7 @@ export function literal(text: string): string {
 	return enclose(text, "'");
 }
 
-function enclose(text: string, mark: string): string {
+export function enclose(text: string, mark: string): string {
 	// Native code may take a NUL for the end of the statement and drop what follows it.
 	if (text.includes('\0')) {
 		throw new InputError('A NUL character cannot be part of the text of a statement');

@@ -15,6 +15,7 @@ import { apply } from './apply';
 import { compare, compareOptions } from './compare';
 import { flatten } from './flatten';
 import { rowFields, mappingOptions } from './mapping';
+import { sapHanaMySqlTargetTest } from './mysql';
 import { sapHanaPostgresTargetTest } from './postgres';
 import { preview } from './preview';
 import { repair } from './repair';
@@ -47,7 +48,14 @@ export class SapHanaReplicate implements INodeType {
 				required: true,
 				testedBy: 'sapHanaPostgresTargetTest',
 				// With `show` on both, the editor takes Target for an authentication field and hides it.
-				displayOptions: { hide: { target: ['hana', 's3'], ...flattening } },
+				displayOptions: { hide: { target: ['hana', 'mysql', 's3'], ...flattening } },
+			},
+			{
+				name: 'sapHanaMySqlTargetApi',
+				displayName: 'Target Credential',
+				required: true,
+				testedBy: 'sapHanaMySqlTargetTest',
+				displayOptions: { show: { target: ['mysql'] } },
 			},
 			{
 				name: 'sapHanaTargetApi',
@@ -118,6 +126,7 @@ export class SapHanaReplicate implements INodeType {
 				default: 'postgres',
 				displayOptions: { hide: flattening },
 				options: [
+					{ name: 'MySQL or MariaDB', value: 'mysql' },
 					{
 						name: 'Parquet on S3',
 						value: 's3',
@@ -156,7 +165,12 @@ export class SapHanaReplicate implements INodeType {
 
 	methods = {
 		listSearch,
-		credentialTest: { sapHanaConnectionTest, sapHanaPostgresTargetTest, sapHanaS3TargetTest },
+		credentialTest: {
+			sapHanaConnectionTest,
+			sapHanaMySqlTargetTest,
+			sapHanaPostgresTargetTest,
+			sapHanaS3TargetTest,
+		},
 	};
 
 	async execute(this: IExecuteFunctions): Promise<INodeExecutionData[][]> {

@@ -2,6 +2,8 @@ import type { IDataObject, IExecuteFunctions } from 'n8n-workflow';
 
 import { InputError } from '../../core/errors';
 import { HanaTarget } from '../../core/replicate/sql/hana/target';
+import { withMySql } from '../../core/replicate/sql/mysql/connection';
+import { MySqlTarget } from '../../core/replicate/sql/mysql/target';
 import { withPostgres } from '../../core/replicate/sql/postgres/connection';
 import { PostgresTarget } from '../../core/replicate/sql/postgres/target';
 import type { SqlTarget } from '../../core/replicate/sql/target';
@@ -10,13 +12,14 @@ import { openDatabase, refuseIfReadOnly } from '../shared/database';
 import { sessionOptions } from '../shared/limits';
 import { refuseOldN8n } from '../shared/n8nVersion';
 import { locatorValue } from '../shared/pickers';
+import { mySqlSettings } from './mysql';
 import { postgresSettings } from './postgres';
 
 export const optionsOf = (context: IExecuteFunctions): IDataObject =>
 	context.getNodeParameter('options', 0, {});
 
-export const targetKind = (context: IExecuteFunctions): 'postgres' | 'hana' | 's3' =>
-	oneOf(['postgres', 'hana', 's3'], context.getNodeParameter('target', 0), 'Target');
+export const targetKind = (context: IExecuteFunctions): 'postgres' | 'mysql' | 'hana' | 's3' =>
+	oneOf(['postgres', 'mysql', 'hana', 's3'], context.getNodeParameter('target', 0), 'Target');
 
 /** Lends the node's target schema, on one pooled connection. */
 export async function withTarget<T>(
@@ -39,6 +42,15 @@ export async function withTarget<T>(
 			settings,
 			limits,
 			async (connection) => await work(await PostgresTarget.open(connection, schema)),
+		);
+	}
+	if (targetKind(context) === 'mysql') {
+		const settings = mySqlSettings(await context.getCredentials('sapHanaMySqlTargetApi'));
+		return await withMySql(
+			settings,
+			limits,
+			async (connection) =>
+				await work(await MySqlTarget.open(connection, schema || settings.database)),
 		);
 	}
 	const database = await openDatabase(context, 'sapHanaTargetApi');

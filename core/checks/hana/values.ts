@@ -51,12 +51,12 @@ const HASHED = [
 	['TIMESTAMP', "'2026-03-01 13:14:15.12'", '2026-03-01 13:14:15.1200000'],
 ];
 const HASHED_TEXTS = HASHED.map(([, , text]) => text);
-const md5Of = (texts: string[]): string =>
-	createHash('md5')
+const digestOf = (texts: string[]): string =>
+	createHash('sha256')
 		.update(`${texts.join('|')}|`)
 		.digest('hex')
 		.toUpperCase();
-const MD5 = md5Of(HASHED_TEXTS);
+const DIGEST = digestOf(HASHED_TEXTS);
 
 export const valueChecks: Checks<Lab> = {
 	typesRoundTrip: {
@@ -107,14 +107,14 @@ export const valueChecks: Checks<Lab> = {
 		feature: 'Compare and Repair',
 		assumption: 'HANA prints and hashes values as the target databases do',
 		otherwise: 'Compare fetches rows that are equal, and so is slow',
-		expected: [...HASHED_TEXTS, MD5, String(BigInt(`0x${MD5.slice(0, 15)}`))],
+		expected: [...HASHED_TEXTS, DIGEST, String(BigInt(`0x${DIGEST.slice(0, 15)}`))],
 		async observe({ scratch }) {
 			const table = await scratch.table(HASHED.map(([type], at) => `C${at} ${type}`).join(', '));
 			await scratch.run(`INSERT INTO ${table} VALUES (${HASHED.map((one) => one[1]).join(', ')})`);
 			const texts = HASHED.map(([type], at) => hanaHash.text(`C${at}`, parseType(type)));
-			const md5 = hanaHash.md5(texts);
-			const number = `TO_NVARCHAR(${hanaHash.number(`LEFT(${md5}, 15)`)})`;
-			return await cells(scratch, `SELECT ${texts.join(', ')}, ${md5}, ${number} FROM ${table}`);
+			const digest = hanaHash.digest(texts);
+			const number = `TO_NVARCHAR(${hanaHash.number(`LEFT(${digest}, 15)`)})`;
+			return await cells(scratch, `SELECT ${texts.join(', ')}, ${digest}, ${number} FROM ${table}`);
 		},
 	},
 	longHashes: {
@@ -131,13 +131,13 @@ export const valueChecks: Checks<Lab> = {
 	},
 	wideChecksums: {
 		feature: 'Compare and Repair',
-		assumption: 'HASH_MD5 takes 500 columns, and a text of 10,000 characters whole',
+		assumption: 'HASH_SHA256 takes 500 columns, and a text of 10,000 characters whole',
 		otherwise: 'Compare fails on wide tables, or misses a difference late in a long text',
-		expected: [md5Of([...Array<string>(500).fill('a'), 'x'.repeat(10_000)])],
+		expected: [digestOf([...Array<string>(500).fill('a'), 'x'.repeat(10_000)])],
 		async observe({ scratch }) {
 			const half = "LPAD('x', 5000, 'x')";
-			const md5 = hanaHash.md5([...Array<string>(500).fill("'a'"), `${half} || ${half}`]);
-			return await cells(scratch, `SELECT ${md5} FROM SYS.DUMMY`);
+			const digest = hanaHash.digest([...Array<string>(500).fill("'a'"), `${half} || ${half}`]);
+			return await cells(scratch, `SELECT ${digest} FROM SYS.DUMMY`);
 		},
 	},
 	emptyDateKey: {

@@ -57,8 +57,8 @@ export class HashedTable {
 		// The two primary keys may list their columns in different orders.
 		const sorted = side.key.toSorted((a, b) => (a.name < b.name ? -1 : 1));
 		const [key, values] = [sorted, side.values].map((all) => all.map((it) => this.field(it)));
-		this.keyHash = side.hash.md5(key);
-		this.rowHash = side.hash.md5([...key, ...values]);
+		this.keyHash = side.hash.digest(key);
+		this.rowHash = `SUBSTRING(${side.hash.digest([...key, ...values])}, 1, 32)`;
 		this.key = side.key.map(({ sql }) => sql);
 	}
 

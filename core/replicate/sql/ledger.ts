@@ -33,6 +33,9 @@ const COLUMNS: Record<string, SqlType> = {
 	last_verdict: JSON_TEXT,
 };
 
+/** The id alone is unique, but MySQL would lock every row that it passes on its way to a table's. */
+const KEY = ['target_table', 'id'];
+
 /** How the node that applies the changes is set. */
 export interface ApplySettings {
 	mapping: Mapping;
@@ -81,11 +84,12 @@ export async function openLedger(target: SqlTarget): Promise<void> {
 	const name = ledgerName(target);
 	const columns = Object.entries(COLUMNS).map(([column, type]) => ({
 		name: ownName(column),
-		type: typeFor(type, false),
+		type: typeFor(type, KEY.includes(column)),
 	}));
+	const key = KEY.flatMap((column) => columns.filter(({ name }) => name === ownName(column)));
 	await target.define(async () => {
 		const table = await target.findTable(name);
-		if (!table) return createStatements(target, { name, columns, key: [columns[0]] }, COMMENT);
+		if (!table) return createStatements(target, { name, columns, key }, COMMENT);
 		return columns
 			.filter((column) => !table.columns.some((has) => has.name === column.name))
 			.map((column) => addSql(tableSql(target, name), column));
@@ -188,8 +192,12 @@ export async function saveEntry(
 		...(verdict && { last_verdict: JSON.stringify(verdict) }),
 	};
 	const set = Object.keys(values).map((column) => `${column} = ?`);
-	const sql = statement(target, 'UPDATE', `SET ${set.join(', ')} WHERE id = ?`);
-	await target.execute(sql, [...Object.values(values), entry.id]);
+	const sql = statement(
+		target,
+		'UPDATE',
+		`SET ${set.join(', ')} WHERE target_table = ? AND id = ?`,
+	);
+	await target.execute(sql, [...Object.values(values), entry.targetTable, entry.id]);
 }
 
 /** Keeps a comparison's result. `repaired` says that the table now lacks nothing. */

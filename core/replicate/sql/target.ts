@@ -14,6 +14,8 @@ export interface TargetColumn {
 	type: ColumnType;
 	/** NOT NULL without a default. */
 	required?: boolean;
+	/** As DDL spells them, where a change of the column's type must repeat them. */
+	constraints?: string;
 	comment?: string;
 }
 
@@ -80,7 +82,7 @@ export interface SqlTarget {
 	tablesStartingWith(prefix: string): Promise<string[]>;
 	/**
 	 * Runs the DDL that `plan` asks for, planning again when another execution got there first.
-	 * Only outside a transaction, since DDL commits on HANA.
+	 * Only outside a transaction, since DDL commits on HANA and MySQL.
 	 */
 	define(plan: () => Promise<string[]>): Promise<void>;
 	transaction<T>(work: () => Promise<T>): Promise<T>;

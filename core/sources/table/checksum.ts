@@ -12,8 +12,8 @@ export interface HashDialect {
 	 * and `2026-03-01 13:14:15.1234567`. The empty date is null.
 	 */
 	text(value: string, type: SqlType): string;
-	/** The MD5 of the texts' UTF-8, with a `|` after each, in upper-case hex. */
-	md5(texts: string[]): string;
+	/** The SHA-256 of the texts' UTF-8, with a `|` after each, in upper-case hex. MySQL has no MD5. */
+	digest(texts: string[]): string;
 	/** 15 hex digits as a number whose sums cannot overflow. */
 	number(hex: string): string;
 }
@@ -64,6 +64,7 @@ export const hanaHash: HashDialect = {
 		}
 	},
 	// An argument for each column, since HANA limits how deeply `||` may nest.
-	md5: (texts) => `BINTOHEX(HASH_MD5(${texts.map((it) => `TO_BINARY(${it} || '|')`).join(', ')}))`,
+	digest: (texts) =>
+		`BINTOHEX(HASH_SHA256(${texts.map((it) => `TO_BINARY(${it} || '|')`).join(', ')}))`,
 	number: (hex) => `TO_DECIMAL(HEXTONUM(${hex}), 38, 0)`,
 };

@@ -2,9 +2,12 @@
 import { Client } from 'pg';
 
 import { closeAllPools } from '../../../core/driver/database';
+import { withMySql } from '../../../core/replicate/sql/mysql/connection';
 import { withPostgres } from '../../../core/replicate/sql/postgres/connection';
+import { mySqlSettings } from '../../../nodes/SapHanaReplicate/mysql';
 import { postgresSettings } from '../../../nodes/SapHanaReplicate/postgres';
 import { createPostgres, DRIVERS, useHana } from '../../fixtures/hana';
+import { createMySql } from '../../fixtures/mysql';
 import { startRelay, type Relay } from '../../fixtures/network';
 import { until } from '../../fixtures/until';
 import { ask, databaseFor, failureOf, scalar } from './database';
@@ -100,5 +103,37 @@ describe('PostgreSQL', () => {
 		await until(() => relay.accepted > 1 && relay.open === 1);
 		await holder.end();
 		expect((await waiting).rows[0][0]).toBe('7');
+	});
+});
+
+describe('MySQL', () => {
+	let mysql;
+	beforeAll(async () => void (mysql = await createMySql()));
+	afterAll(() => mysql.close());
+	beforeEach(async () => void (relay = await startRelay(mysql.credential)));
+
+	const run = (quietMs, work) =>
+		withMySql({ ...mySqlSettings({ ...mysql.credential, port: relay.port }), quietMs }, {}, work);
+	const one = async (connection) => (await connection.query('SELECT 1')).rows;
+
+	test('idle connections that fell silent cost one failure together', async () => {
+		await Promise.all([run(PATIENT_MS, one), run(PATIENT_MS, one)]);
+		relay.cutAll('stall');
+		expect(await failureOf(run(PATIENT_MS, one))).toMatchObject({
+			message: expect.stringContaining('fell silent'),
+			temporary: true,
+		});
+		expect(await run(PATIENT_MS, one)).toEqual([['1']]);
+	});
+
+	test('a statement that waits for a lock is left alone', async () => {
+		const lock = `'${mysql.credential.user}'`;
+		await mysql.sql(`DO GET_LOCK(${lock}, 0)`);
+		const waiting = run(PATIENT_MS, (connection) =>
+			connection.query(`SELECT GET_LOCK(${lock}, 100)`),
+		);
+		await until(() => relay.accepted > 2);
+		await mysql.sql(`DO RELEASE_LOCK(${lock})`);
+		expect((await waiting).rows).toEqual([['1']]);
 	});
 });

@@ -86,7 +86,7 @@ describe.each(TARGETS)('a target on %s', (kind) => {
 		await rig.sql(`CREATE UNIQUE INDEX ONE_NAME ON ${t.name} (NAME)`);
 		const page = [t.update(row(1, 'n2')), t.update(row(2, 'n1'))];
 		expect(await rig.refuse(page)).toMatch(/one_name.*Drop that unique index/is);
-		await rig.sql('DROP INDEX ONE_NAME');
+		await rig.sql(`DROP INDEX ONE_NAME${kind === 'mysql' ? ` ON ${t.name}` : ''}`);
 		await rig.apply(page);
 		expect((await rig.rows(t.name, 'ID, NAME')).join(' ')).toBe('1,n2 2,n1');
 	});

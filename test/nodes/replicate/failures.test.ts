@@ -6,8 +6,9 @@ import { Client } from 'pg';
 import { createAuthority } from '../../fixtures/certificates';
 import { testCredential } from '../../fixtures/engine';
 import { createPostgres, useHana } from '../../fixtures/hana';
+import { connectMySql } from '../../fixtures/mysql';
 import { until } from '../../fixtures/until';
-import { useRig } from './rig';
+import { TARGETS, useRig } from './rig';
 
 const hana = useHana();
 const rig = useRig(hana, 'postgres');
@@ -61,22 +62,21 @@ describe('input', () => {
 	});
 });
 
-describe('the connection to PostgreSQL', () => {
-	const blocked = async () =>
-		(
-			await rig.sql(
-				"SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'",
-			)
-		)[0];
+describe.each(['postgres', 'mysql'])('the connection to %s', (kind) => {
+	const rig = useRig(hana, kind);
+	const blocked = async () => (await rig.target.waiting())[0];
 
 	/** A table whose row 1 another session holds, so that the page stops in the middle. */
 	async function heldUp() {
 		const t = rig.events('ID INTEGER, QTY INTEGER');
 		await rig.apply([t.insert({ ID: 0 }), t.insert({ ID: 1, QTY: 1 })]);
-		const holder = new Client(rig.target.credential);
+		const holder =
+			kind === 'mysql'
+				? await connectMySql(rig.target.credential)
+				: new Client(rig.target.credential);
 		await holder.connect();
 		closers.push(() => holder.end());
-		await holder.query(`BEGIN; SELECT FROM ${t.name} WHERE id = 1 FOR UPDATE`);
+		await holder.query(`BEGIN; SELECT 1 FROM ${t.name.toLowerCase()} WHERE id = 1 FOR UPDATE`);
 		const page = [t.delete({ ID: 0 }), t.update({ ID: 1, QTY: 2 })];
 		return { t, page, release: async () => await holder.query('COMMIT') };
 	}
@@ -97,7 +97,8 @@ describe('the connection to PostgreSQL', () => {
 	test('a session ended in the middle of a page is replaced, and the page applied once', async () => {
 		const { t, page, release } = await heldUp();
 		const running = rig.apply(page);
-		await rig.sql('SELECT pg_terminate_backend($1)', [(await until(blocked)).pid]);
+		const id = await until(blocked);
+		await rig.sql(kind === 'mysql' ? `KILL ${id}` : `SELECT pg_terminate_backend(${id})`);
 		await release();
 		expect(await running).toMatchObject({ upserted: 1, deleted: 1, skipped: 0 });
 		expect(await rig.rows(t.name)).toEqual([[1, 2]]);
@@ -108,18 +109,35 @@ describe('the connection to PostgreSQL', () => {
 		const newer = rig.apply([...page, t.update({ ID: 1, QTY: 3 })]);
 		await until(blocked);
 		const old = rig.apply(page);
-		await until(
-			async () =>
-				(
-					await rig.sql(
-						"SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'",
-					)
-				).length === 2,
-		);
+		await until(async () => (await rig.target.waiting()).length === 2);
 		await release();
 		await newer;
 		expect(await old).toMatchObject({ skipped: 2 });
 		expect(await rig.rows(t.name)).toEqual([[1, 3]]);
+	});
+
+	test('a page that waits holds up no other table', async () => {
+		const { page, release } = await heldUp();
+		const running = rig.apply(page);
+		await until(blocked);
+		const other = rig.events('ID INTEGER');
+		await rig.applyAll(other.copy([{ ID: 1 }]));
+		await release();
+		expect(await running).toMatchObject({ upserted: 1 });
+	});
+
+	test('a connection that is cut for good in the middle of a page fails the run, and loses nothing', async () => {
+		const { t, page, release } = await heldUp();
+		const { relay, target } = await rig.relay();
+		const running = rig.refuse(page, {}, { target });
+		await until(blocked);
+		relay.refusing = true;
+		relay.cutAll();
+		expect(await running).toMatch(/Could not connect/);
+		await release();
+		expect((await rig.rows(t.name)).join(' ')).toBe('0, 1,1');
+		expect(await rig.apply(page)).toMatchObject({ skipped: 0 });
+		expect(await rig.rows(t.name)).toEqual([[1, 2]]);
 	});
 
 	test('a timeout or a stopped execution applies nothing', async () => {
@@ -143,6 +161,63 @@ describe('the connection to PostgreSQL', () => {
 		relay.stall();
 		const { error } = await rig.run([t.insert({ ID: 2 })], { options: { timeout: 1 } }, { target });
 		expect(error.message).toMatch(/did not answer within 1 s/);
+	});
+});
+
+describe.each(TARGETS)('a write that %s refuses', (kind) => {
+	const rig = useRig(hana, kind);
+
+	/** No test fills a disk: a trigger raises the database's own error for it. */
+	const FULL = {
+		postgres: (
+			table,
+		) => `CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+			CREATE TRIGGER fill BEFORE INSERT ON ${table} FOR EACH ROW EXECUTE FUNCTION fill()`,
+		mysql: (table) => `CREATE TRIGGER fill BEFORE INSERT ON ${table} FOR EACH ROW
+			SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1114, MESSAGE_TEXT = 'The table is full'`,
+		hana: (table) => `CREATE TRIGGER fill BEFORE INSERT ON ${table} FOR EACH ROW
+			BEGIN SIGNAL SQL_ERROR_CODE 10001 SET MESSAGE_TEXT = 'disk full'; END`,
+	};
+
+	async function losesNothing(prevent, cause) {
+		const t = rig.events('ID INTEGER');
+		await rig.apply([t.insert({ ID: 1 })]);
+		const page = [t.delete({ ID: 1 }), t.insert({ ID: 2 })];
+		const { allow, target } = await prevent(t.name);
+		const parameters = { targetSchema: rig.target.credential.schema ?? '' };
+		expect(await rig.refuse(page, parameters, { target })).toMatch(cause);
+		expect(await rig.rows(t.name)).toEqual([[1]]);
+		await allow();
+		expect(await rig.apply(page, parameters, { target })).toMatchObject({ skipped: 0 });
+		expect(await rig.rows(t.name)).toEqual([[2]]);
+	}
+
+	test('for a full disk fails the run, and loses nothing', async () => {
+		await losesNothing(
+			async (table) => {
+				await rig.sql(FULL[kind](table));
+				const drop = `DROP TRIGGER fill${kind === 'postgres' ? ` ON ${table}` : ''}`;
+				return { allow: async () => await rig.sql(drop) };
+			},
+			kind === 'hana' ? /disk full/ : /full.*Make room/,
+		);
+	});
+
+	test('for a missing privilege fails the run, and loses nothing', async () => {
+		const { user, password, database } = rig.target.credential;
+		await losesNothing(async (table) => {
+			if (kind === 'postgres') {
+				await rig.sql(`REVOKE INSERT ON ${table} FROM ${user}`);
+				return { allow: async () => await rig.sql(`GRANT INSERT ON ${table} TO ${user}`) };
+			}
+			const target = kind === 'hana' ? await hana.createUser() : { user: `${user}_2` };
+			const sql = kind === 'hana' ? rig.sql : rig.target.asAdmin;
+			if (kind === 'mysql') await sql(`CREATE USER ${target.user} IDENTIFIED BY '${password}'`);
+			const all = kind === 'hana' ? `SCHEMA ${user}` : `${database}.*`;
+			await sql(`GRANT SELECT, UPDATE, DELETE ON ${all} TO ${target.user}`);
+			const one = kind === 'hana' ? table : `${database}.${table.toLowerCase()}`;
+			return { target, allow: async () => await sql(`GRANT INSERT ON ${one} TO ${target.user}`) };
+		}, /denied.*The user needs|insufficient privilege/);
 	});
 });
 

@@ -60,11 +60,7 @@ describe.each(TARGETS)('Repair of %s', (kind) => {
 			const repaired = rig.repair(t, {}, more);
 			await rowRead(relays.source, 1);
 			const applied = rig.apply([t.update(row(2, 'b', 7)), t.update(row(2, 'b', 8))]);
-			const waiting =
-				kind === 'hana'
-					? 'SELECT 1 FROM SYS.M_BLOCKED_TRANSACTIONS'
-					: "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
-			await until(async () => (await (kind === 'hana' ? hana.admin : rig).sql(waiting)).length > 0);
+			await until(async () => (await rig.target.waiting()).length > 0);
 			relays.source.resume();
 			await Promise.all([repaired, applied]);
 		});

@@ -15,7 +15,7 @@ test('equal tables move under 1% of their bytes, and three wrong rows in 20,000 
 	const load = await rig.metered((more) => rig.repair(t, {}, more));
 	expect(load.result).toMatchObject({ equal: true, repairedCount: 20_000 });
 	expect(load.source).toBeGreaterThan(tableBytes);
-	expect(load.requests.filter(({ sql }) => sql?.includes('HASH_MD5'))).toEqual([]);
+	expect(load.requests.filter(({ sql }) => sql?.includes('HASH_SHA256'))).toEqual([]);
 
 	const same = await rig.metered((more) => rig.compare(t, {}, more));
 	expect(same.result).toMatchObject({ equal: true, targetRows: 20_000 });

@@ -2,11 +2,12 @@ import { columnsOf, eventsOf } from '../../fixtures/changeEvents';
 import { runNode } from '../../fixtures/engine';
 import { createPostgres } from '../../fixtures/hana';
 import { openLakeReader } from '../../fixtures/lakeReader';
+import { createMySql } from '../../fixtures/mysql';
 import { startRelay } from '../../fixtures/network';
 import { startS3 } from '../../fixtures/s3';
 
 /** The SQL targets, and every sink. A new one joins its list and gets a branch in `openTarget`. */
-export const TARGETS = ['postgres', 'hana'];
+export const TARGETS = ['postgres', 'mysql', 'hana'];
 export const SINKS = [...TARGETS, 's3'];
 
 async function openLake() {
@@ -23,14 +24,26 @@ async function openTarget(hana, kind) {
 		const tables = `SELECT upper(tablename) AS "NAME" FROM pg_tables WHERE schemaname = 'public'`;
 		const comments = `SELECT col_description(attrelid, attnum) AS "C" FROM pg_attribute
 			WHERE attrelid = $1::regclass AND attnum > 0 ORDER BY attnum`;
-		return { credentialType: 'sapHanaPostgresTargetApi', credential, sql, close, tables, comments };
+		const locked =
+			"SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+		const waiting = async () => (await sql(locked)).map(({ pid }) => pid);
+		const credentialType = 'sapHanaPostgresTargetApi';
+		return { credentialType, credential, sql, close, waiting, tables, comments };
+	}
+	if (kind === 'mysql') {
+		const of = 'WHERE TABLE_SCHEMA = DATABASE()';
+		const tables = `SELECT upper(TABLE_NAME) AS "NAME" FROM information_schema.TABLES ${of}`;
+		const comments = `SELECT COLUMN_COMMENT AS "C" FROM information_schema.COLUMNS
+			${of} AND TABLE_NAME = lower(?) ORDER BY ORDINAL_POSITION`;
+		return { credentialType: 'sapHanaMySqlTargetApi', ...(await createMySql()), tables, comments };
 	}
 	const credential = await hana.createUser();
 	const { sql } = await hana.connect(credential);
 	const tables = 'SELECT TABLE_NAME AS NAME FROM SYS.TABLES WHERE SCHEMA_NAME = CURRENT_SCHEMA';
 	const comments = `SELECT COMMENTS AS C FROM SYS.TABLE_COLUMNS
 		WHERE SCHEMA_NAME = CURRENT_SCHEMA AND TABLE_NAME = ? ORDER BY POSITION`;
-	return { credentialType: 'sapHanaTargetApi', credential, sql, tables, comments };
+	const waiting = async () => await hana.admin.sql('SELECT 1 FROM SYS.M_BLOCKED_TRANSACTIONS');
+	return { credentialType: 'sapHanaTargetApi', credential, sql, waiting, tables, comments };
 }
 
 export const COLUMNS = 'ID INTEGER PRIMARY KEY, NAME NVARCHAR(20), QTY INTEGER';

@@ -260,7 +260,11 @@ describe.each(TARGETS)('tables on %s', (kind) => {
 	test('labels become comments, and leave those of the user alone', async () => {
 		const t = rig.events();
 		await rig.apply([t.insert({ ID: 1 })]);
-		await rig.sql(`COMMENT ON COLUMN ${t.name}.QTY IS 'mine'`);
+		await rig.sql(
+			kind === 'mysql'
+				? `ALTER TABLE ${t.name} MODIFY QTY INTEGER COMMENT 'mine'`
+				: `COMMENT ON COLUMN ${t.name}.QTY IS 'mine'`,
+		);
 		const columns = columnsOf('ID INTEGER, NAME NVARCHAR(20), QTY INTEGER, NET INTEGER');
 		t.alter({ columns: columns.map((it) => ({ ...it, label: `${it.name}'s \ ü` })) });
 		await rig.apply([t.insert({ ID: 2 })]);
@@ -343,7 +347,7 @@ describe.each(TARGETS)('tables on %s', (kind) => {
 			const t = rig.events();
 			await rig.sql(`CREATE TABLE ${t.name} (${columns})`);
 			expect((await rig.run([t.insert({ ID: 1 })])).error.message).toMatch(
-				/but the changes have the key \("id"\)/i,
+				/but the changes have the key \(["`]id["`]\)/i,
 			);
 		},
 	);

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { netChanges } from '../../../core/replicate/net';
 import { parseEvent } from '../../../core/pipeline/parse';
 import { holds, widens } from '../../../core/replicate/sql/capacity';
-import { escapeKey, unescapeKey } from '../../../core/replicate/sql/postgres/text';
+import { escapeKey, unescapeKey } from '../../../core/replicate/sql/text';
 import { parseType } from '../../../core/sql/type';
 import { eventsOf } from '../../fixtures/changeEvents';
 

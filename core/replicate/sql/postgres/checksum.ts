@@ -30,7 +30,7 @@ export const postgresHash: HashDialect = {
 				return `(${value}::text COLLATE "C")`;
 		}
 	},
-	md5: (texts) =>
-		`upper(md5(convert_to(array_to_string(ARRAY[${texts.join(', ')}, ''], '|'), 'UTF8')))`,
+	digest: (texts) =>
+		`upper(encode(sha256(convert_to(array_to_string(ARRAY[${texts.join(', ')}, ''], '|'), 'UTF8')), 'hex'))`,
 	number: (hex) => `('x' || ${hex})::bit(60)::bigint`,
 };

@@ -4,34 +4,14 @@ import { Pool, type PoolClient, type PoolConfig, type QueryArrayResult } from 'p
 
 import { credentialDigest } from '../../../driver/digest';
 import type { SessionOptions } from '../../../driver/session';
-import { QUIET_MS, watchSilence } from '../../../driver/silence';
-import { Failure } from '../../../errors';
+import type { Failure } from '../../../errors';
+import { ABANDONED_MS, IDLE_MS, Loan, unreachable, type ServerSettings } from '../server';
 import { isRunning } from './activity';
-import { connectFailure, statementFailure } from './error';
-
-export interface PostgresSettings {
-	host: string;
-	port: number;
-	database: string;
-	user: string;
-	password: string;
-	/** `identity` is a client certificate and its key, in one PEM text. */
-	tls: false | { verify: boolean; ca?: string; identity?: string };
-	maxConnections: number;
-	connectTimeoutMs: number;
-	/** How long a statement may go unanswered before the server is asked whether it is still at work. */
-	quietMs?: number;
-}
-
-const IDLE_MS = 30_000;
-/** Time for the server's own timeout to answer before the connection is given up as dead. */
-const GRACE_MS = 2_000;
-/** A client that vanished inside a transaction would otherwise hold its ledger row for hours. */
-const ABANDONED_MS = 60_000;
+import { refusal } from './error';
 
 const pools = new Map<string, Pool>();
 
-function configOf(settings: PostgresSettings): PoolConfig {
+function configOf(settings: ServerSettings): PoolConfig {
 	const { host, port, database, user, password, tls } = settings;
 	return {
 		host,
@@ -58,7 +38,7 @@ function configOf(settings: PostgresSettings): PoolConfig {
 	};
 }
 
-function poolFor(settings: PostgresSettings): Pool {
+function poolFor(settings: ServerSettings): Pool {
 	const id = credentialDigest(settings);
 	const known = pools.get(id);
 	if (known) return known;
@@ -73,32 +53,23 @@ function poolFor(settings: PostgresSettings): Pool {
 	return pool;
 }
 
-/** One connection, on loan. Every value comes back as text. */
-export class PostgresConnection {
-	private ended?: Failure;
+/** Every value comes back as text. */
+export class PostgresConnection extends Loan {
 	/** Shows another connection which statements are ours. */
 	private readonly tag = `/* ${randomUUID()} */ `;
 
 	constructor(
 		private readonly client: PoolClient,
-		private readonly settings: PostgresSettings,
-		private readonly timeoutMs = 0,
-	) {}
+		settings: ServerSettings,
+		timeoutMs?: number,
+	) {
+		super('PostgreSQL', settings, timeoutMs);
+	}
 
 	async query(text: string, values?: unknown[]): Promise<QueryArrayResult<Array<string | null>>> {
-		if (this.ended) throw this.ended;
-		const timer = this.timeoutMs
-			? setTimeout(() => this.giveUp(), this.timeoutMs + GRACE_MS)
-			: undefined;
-		const unwatch = this.watch();
-		try {
-			return await this.client.query({ text: this.tag + text, values, rowMode: 'array' });
-		} catch (error) {
-			throw this.failed(error);
-		} finally {
-			clearTimeout(timer);
-			unwatch();
-		}
+		return await this.guard(
+			async () => await this.client.query({ text: this.tag + text, values, rowMode: 'array' }),
+		);
 	}
 
 	/** Settings are local to the transaction, so that they also hold behind PgBouncer. */
@@ -109,70 +80,37 @@ export class PostgresConnection {
 			SET LOCAL DateStyle = 'ISO'; SET LOCAL bytea_output = 'hex'; SET LOCAL extra_float_digits = 3;
 			SET LOCAL jit = off`,
 		);
-		const result = await work().catch(async (error: unknown) => {
-			await this.query('ROLLBACK').catch((failure: Failure) => this.end(failure));
-			throw error;
-		});
-		await this.query('COMMIT');
-		return result;
+		return await this.commitAfter(work);
 	}
 
-	/** Returns the connection to the pool or, with a reason, closes it under its running query. */
-	end(reason?: Failure): void {
-		if (this.ended) return;
-		this.ended = reason ?? new Failure('The connection to PostgreSQL was already given back');
+	protected get socket(): Socket {
+		return this.client.connection.stream as Socket;
+	}
+
+	protected refusal = refusal;
+
+	protected async isAtWork(recentMs: number, signal: AbortSignal): Promise<boolean> {
+		return await isRunning(configOf(this.settings), { tag: this.tag, recentMs }, signal);
+	}
+
+	protected release(reason?: Failure): void {
 		this.client.release(reason);
 	}
 
-	private watch(): () => void {
-		const { settings, tag } = this;
-		const { quietMs = QUIET_MS } = settings;
-		return watchSilence({
-			quietMs,
-			socket: this.client.connection.stream as Socket,
-			isAtWork: async (signal) =>
-				await isRunning(configOf(settings), { tag, recentMs: quietMs / 2 }, signal),
-			giveUp: () => {
-				// Its idle connections have probably met the same fate, and each would take as long to show it.
-				pools.delete(credentialDigest(settings));
-				this.end(statementFailure(new Error('it fell silent')));
-			},
-		});
-	}
-
-	private failed(error: unknown): Failure {
-		const failure = this.ended ?? statementFailure(error);
-		if (failure.temporary) this.end(failure);
-		return failure;
-	}
-
-	private giveUp(): void {
-		this.end(
-			new Failure(`PostgreSQL did not answer within ${this.timeoutMs / 1000} s`, {
-				hint: 'Check the network and the server, or raise the Timeout option.',
-			}),
-		);
+	protected forgetPool(): void {
+		pools.delete(credentialDigest(this.settings));
 	}
 }
 
 export async function withPostgres<T>(
-	settings: PostgresSettings,
+	settings: ServerSettings,
 	{ timeoutMs, signal }: SessionOptions,
 	work: (connection: PostgresConnection) => Promise<T>,
 ): Promise<T> {
 	const client = await poolFor(settings)
 		.connect()
 		.catch((error: unknown) => {
-			throw connectFailure(error, `${settings.host}:${settings.port}`);
+			throw refusal(error) ?? unreachable('PostgreSQL', settings, error);
 		});
-	const connection = new PostgresConnection(client, settings, timeoutMs);
-	const cancel = () => connection.end(new Failure('The execution was cancelled'));
-	if (signal?.aborted) cancel();
-	signal?.addEventListener('abort', cancel);
-	try {
-		return await work(connection);
-	} finally {
-		signal?.removeEventListener('abort', cancel);
-		connection.end();
-	}
+	return await new PostgresConnection(client, settings, timeoutMs).use(work, signal);
 }

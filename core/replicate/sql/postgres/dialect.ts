@@ -1,11 +1,11 @@
 import { escapeLiteral } from 'pg';
 
 import { quote } from '../../../sql/identifier';
+import { codecFor } from '../codec';
 import { definitionOf } from '../ddl';
 import type { Dialect } from '../target';
 import { postgresHash } from './checksum';
 import { parseType, typeFor } from './types';
-import { codec } from './values';
 
 export const postgresDialect: Dialect = {
 	quote,
@@ -14,7 +14,7 @@ export const postgresDialect: Dialect = {
 	parameter: (number) => `$${number}`,
 	typeFor,
 	parseType,
-	codec,
+	codec: codecFor({ emptyDate: () => '-infinity', holdsNul: false }),
 	hash: postgresHash,
 	createSql: (table, definitions, comment) => [
 		`CREATE TABLE ${table} ${definitions}`,

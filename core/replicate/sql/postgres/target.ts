@@ -2,6 +2,7 @@ import type { SqlRow } from '../../../driver/session';
 import { Failure } from '../../../errors';
 import { bareName, matchName, quote } from '../../../sql/identifier';
 import { checkName, tableSql } from '../ddl';
+import { DDL_LOCK_WAIT_MS } from '../server';
 import type { KeyedReader, SqlTarget, TargetColumn, TargetTable } from '../target';
 import type { PostgresConnection } from './connection';
 import { postgresDialect } from './dialect';
@@ -9,8 +10,6 @@ import { BulkStatements, byColumn } from './statements';
 import { typeInCatalog } from './types';
 
 const ROWS_PER_STATEMENT = 5000;
-/** A waiting ALTER TABLE holds up every reader that comes after it. */
-const DDL_LOCK_WAIT_MS = 10_000;
 
 const TABLES = `pg_class c JOIN pg_namespace s ON s.oid = c.relnamespace
 	AND s.nspname = $1 AND c.relkind IN ('r', 'p')`;

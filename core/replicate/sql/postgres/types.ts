@@ -1,6 +1,15 @@
 import type { SqlType } from '../../../driver/session';
 import { InputError } from '../../../errors';
 import { isText } from '../capacity';
+import {
+	likeOf,
+	MODIFIER,
+	normalSpelling,
+	OTHER,
+	plain,
+	TIMESTAMP_KEY,
+	type Spellings,
+} from '../spelling';
 import type { ColumnType } from '../target';
 
 const FROM_HANA = new Map([
@@ -23,18 +32,7 @@ const FROM_HANA = new Map([
 	['NCLOB', 'text'],
 ]);
 
-/** Holds `2026-03-01T10:00:00.1234567Z`. As timestamps, two such keys could become one. */
-const TIMESTAMP_KEY = 'varchar(28)';
-
-/** A type that HANA lacks. Its values travel as text, and PostgreSQL checks them. */
-const OTHER: SqlType = { name: 'OTHER' };
-
-type Like = (size?: number, scale?: number) => SqlType;
-const plain =
-	(name: string): Like =>
-	() => ({ name });
-const sized: Like = (length) => (length ? { name: 'NVARCHAR', length } : { name: 'NCLOB' });
-const SPELLINGS: Array<[RegExp, Like]> = [
+const SPELLINGS: Spellings = [
 	[/^(smallint|int2)$/, plain('SMALLINT')],
 	[/^(integer|int4?)$/, plain('INTEGER')],
 	[/^(bigint|int8)$/, plain('BIGINT')],
@@ -48,30 +46,24 @@ const SPELLINGS: Array<[RegExp, Like]> = [
 	[/^date$/, plain('DATE')],
 	[/^time( without time zone)?$/, plain('TIME')],
 	[/^timestamp(tz| with(out)? time zone)?$/, (scale = 6) => ({ name: 'TIMESTAMP', scale })],
-	[/^(varchar|character varying|text)$/, sized],
+	[
+		/^(varchar|character varying|text)$/,
+		(length) => (length ? { name: 'NVARCHAR', length } : { name: 'NCLOB' }),
+	],
 	[/^char(acter)?$/, (length = 1) => ({ name: 'NCHAR', length })],
 	[/^bytea$/, plain('BLOB')],
 	[/^(uuid|jsonb?)$/, () => OTHER],
 ];
 
-const MODIFIER = / ?\( ?(\d+) ?(?:, ?(-?\d+) ?)?\)/;
-
-function likeOf(sql: string): SqlType | undefined {
-	const [, size, scale] = MODIFIER.exec(sql) ?? [];
-	const name = sql.replace(MODIFIER, '');
-	const number = (digits?: string) => (digits === undefined ? undefined : Number(digits));
-	return SPELLINGS.find(([spelling]) => spelling.test(name))?.[1](number(size), number(scale));
-}
-
 /** `base` is the type under a domain, as format_type prints it. */
 export const typeInCatalog = (base: string): ColumnType => ({
 	sql: base,
-	like: likeOf(base) ?? OTHER,
+	like: likeOf(SPELLINGS, base) ?? OTHER,
 });
 
 export function parseType(text: string): ColumnType {
-	const sql = text.trim().toLowerCase().replace(/\s+/g, ' ');
-	const like = likeOf(sql);
+	const sql = normalSpelling(text);
+	const like = likeOf(SPELLINGS, sql);
 	if (like) return { sql, like };
 	throw new InputError(
 		`"${text}" is not a PostgreSQL type that a type override can have`,

@@ -1,6 +1,6 @@
-import type { Losses } from '../target';
+import type { Losses } from './target';
 
-/** PostgreSQL text holds neither NUL nor half of a surrogate pair. */
+/** UTF-8 has no half of a surrogate pair, and PostgreSQL's text no NUL. */
 const UNSTORABLE = /[\0\p{Surrogate}]/gu;
 /** Much quicker to look for. */
 const SUSPECT = /[\0\uD800-\uDFFF]/;
@@ -15,7 +15,7 @@ export function replaceUnstorable(text: string, losses: Losses): string {
 
 /*
  * Keys must stay distinct, so there each such character gets a private-use character of its own,
- * and one of those that really occurs is escaped. HANA counts them as two characters and PostgreSQL
+ * and one of those that really occurs is escaped. HANA counts them as two characters and the target
  * as one, so the escaped key still fits a column of the source's length.
  */
 const SURROGATES = 0xd800;

@@ -31,7 +31,7 @@ const layer = (folder) => {
 	);
 	const upwards = {
 		regex: `^(\\.\\./)+(${closed.join('|')})(/|$)`,
-		message: 'Imports run one way: see docs/architecture.md.',
+		message: 'Imports run one way: see docs/internals/architecture.md.',
 	};
 	return restrict(
 		[`core/${folder}/**`],

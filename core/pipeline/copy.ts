@@ -74,7 +74,7 @@ export class Copy<Cursor, Part extends object> {
 				const acknowledge = async (): Promise<void> => {
 					if (table === tables.at(-1)) await progress.save(() => ({ ...next, delivered }));
 				};
-				yield { events: [marker(table)], resumable: false, acknowledge };
+				yield { events: [marker(table)], resumable: true, acknowledge };
 			}
 		}
 		await delivery.deliver(pages(), delivered, signal);

@@ -65,6 +65,6 @@ export function refuseUnordered(events: ChangeEvent[]): void {
 	if (index < 0) return;
 	throw new InputError(
 		`Item ${index} is marked "unordered": an earlier run may not have been applied yet`,
-		'Let the trigger wait for its runs, take any Wait node out of the workflow, and publish it again.',
+		'Let the trigger wait for its runs, and take any Wait node out of the workflow. Then unpublish it and publish it again.',
 	);
 }

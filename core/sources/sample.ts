@@ -4,17 +4,19 @@ import type { ChangeEvent, RowOperation } from '../pipeline/event';
 import { sampleMaker } from '../pipeline/eventMaker';
 import { position } from '../pipeline/position';
 import { whereAll } from '../sql/condition';
-import { columnList, qualify } from '../sql/identifier';
+import { columnList } from '../sql/identifier';
+import { requireCursorColumns } from './column/columns';
 import { hasControlTables } from './log/capture/control';
 import { captureId } from './log/capture/names';
 import { shapeFor } from './log/capture/shape';
 import { readCapture } from './log/capture/store';
-import { captureSchemaName, refuseUncapturable, requireReadable } from './log/capture/tables';
+import { captureSchemaName, refuseUncapturable } from './log/capture/tables';
 import { readPage } from './table/pages';
+import { requireReadable } from './table/readable';
 import { rowChanges } from './table/reader';
 import { checkSettings, refuseMasked, requireKey } from './table/refusals';
 import { choose, select, type Selection } from './table/selection';
-import type { TableSettings, TriggerSettings } from './table/settings';
+import { hasCapture, type TableSettings, type TriggerSettings } from './table/settings';
 
 const ROWS_PER_TABLE = 3;
 
@@ -37,17 +39,20 @@ async function sampleOf(
 	table: TableSettings,
 	settings: TriggerSettings,
 ): Promise<{ events: ChangeEvent[]; outline: ChangeEvent[] }> {
-	const { runMode, operations, pageBytes, values } = settings;
+	const { runMode, pageBytes, values } = settings;
+	const operations: RowOperation[] =
+		settings.detectBy === 'column' ? ['upsert'] : settings.operations;
 	const found = await requireReadable(session, settings.schema, table.name);
-	if (runMode !== 'fullEveryRun') refuseUncapturable(found);
+	if (hasCapture(settings)) refuseUncapturable(found);
 	const shape = shapeFor(found, await excludedColumns(session, found, settings));
 	const selection = select(found, shape, await choose(session, found, table, settings), settings);
 	await refuseMasked(session, found, selection);
 	await checkSettings(session, selection, table);
-	if (runMode !== 'changesOnly') requireKey(selection);
+	if (settings.detectBy === 'column') requireCursorColumns(selection, table.cursorColumns ?? []);
+	if (runMode !== 'changesOnly' || settings.detectBy === 'column') requireKey(selection);
 
 	const { fetched: columns, condition } = selection;
-	const sql = `SELECT ${columnList(columns)} FROM ${qualify(found)}${whereAll([condition])}`;
+	const sql = `SELECT ${columnList(columns)} FROM ${selection.from}${whereAll([condition])}`;
 	const query = { sql, values: [], types: columns.map(({ type }) => type) };
 	const { rows } = await readPage(session, query, { rows: ROWS_PER_TABLE, bytes: pageBytes });
 	const read = await rowChanges(
@@ -80,7 +85,7 @@ function asChange(
 	return {
 		...row,
 		op,
-		before: op === 'insert' ? null : row.after,
+		before: op === 'insert' || op === 'upsert' ? null : row.after,
 		after: op === 'delete' ? null : row.after,
 		changed: op === 'update' ? watched.map(({ name }) => name) : null,
 		position: position(0, 'changes', 0, index, 0),
@@ -93,7 +98,7 @@ async function excludedColumns(
 	table: Table,
 	settings: TriggerSettings,
 ): Promise<string[]> {
-	if (settings.runMode === 'fullEveryRun') return [];
+	if (!hasCapture(settings)) return [];
 	const db = { session, schema: await captureSchemaName(session, settings.captureSchema) };
 	if (!(await hasControlTables(db))) return [];
 	return (await readCapture(db, captureId(table)))?.definition.excluded ?? [];

@@ -1,10 +1,10 @@
 import type { Database } from '../driver/session';
 import { createPipeline, type Pipeline } from '../pipeline/pipeline';
 import { run } from '../pipeline/run';
-import type { Slot } from '../pipeline/slotStore';
 import { type Prepared, start, type Startable, type Stop } from '../pipeline/start';
 import { memoryStore } from '../pipeline/store';
 import type { Workflow } from '../pipeline/workflow';
+import { prepareColumns, type Slots } from './column/trigger';
 import { prepareLogs } from './log/trigger';
 import { PatternFollower } from './patterns/follower';
 import { hasPatterns, type PatternSettings } from './patterns/matches';
@@ -20,8 +20,8 @@ export interface TriggerHost {
 	workflow: Workflow;
 	/** Whether n8n is starting by itself, so that nobody would see a failed activation. */
 	unattended: boolean;
-	/** A place outside HANA for one table's state. Undefined where the workflow has none to spare. */
-	slotFor?: (name: string) => Slot;
+	/** Places outside HANA for the tables' state. Undefined where the workflow has none to spare. */
+	slots?: Slots;
 }
 
 /** Resolves once every change from now on will be delivered, with the function that stops it. */
@@ -39,10 +39,12 @@ async function startListed(settings: TriggerSettings, host: TriggerHost): Promis
 function startable(pipeline: Pipeline, settings: TriggerSettings, host: TriggerHost): Startable {
 	const connections = new Connections(host.database);
 	const reading = readingOf(pipeline, settings, connections);
-	const prepare = async (): Promise<Prepared> =>
-		await (settings.runMode === 'fullEveryRun'
-			? prepareCopies(reading)
-			: prepareLogs(reading, host.slotFor));
+	const { slots } = host;
+	const prepare = async (): Promise<Prepared> => {
+		if (settings.runMode === 'fullEveryRun') return await prepareCopies(reading);
+		if (settings.detectBy === 'column') return await prepareColumns(reading, slots!);
+		return await prepareLogs(reading, slots?.slot.bind(slots));
+	};
 	const close = async (): Promise<void> => await connections.close();
 	return { prepare, close, unattended: host.unattended };
 }

@@ -14,7 +14,7 @@ import { resolveSchema } from '../../core/catalog/schema';
 import { hasPatterns } from '../../core/sources/patterns/matches';
 import { sampleMatches } from '../../core/sources/patterns/sample';
 import { sampleEvents } from '../../core/sources/sample';
-import { MAX_TABLES } from '../../core/sources/table/settings';
+import { hasCapture, MAX_TABLES } from '../../core/sources/table/settings';
 import { startTrigger } from '../../core/sources/trigger';
 import { nameList } from '../shared/captureFields';
 import { sapHanaConnectionTest } from '../shared/credentialTest';
@@ -24,6 +24,7 @@ import { browse, listSearch, loadOptions, locatorValue, objectChoices } from '..
 import { StaticData } from '../shared/staticData';
 import { hanaSystem } from '../shared/system';
 import { isUnattended, workflowOf } from '../shared/workflow';
+import { getCursorColumns } from './cursorFields';
 import { fields } from './fields';
 import { optionsField } from './options';
 import { readSettings } from './settings';
@@ -49,7 +50,12 @@ export class SapHanaCdcTrigger implements INodeType {
 	methods = {
 		credentialTest: { sapHanaConnectionTest },
 		listSearch: { searchSchemas: listSearch.searchSchemas },
-		loadOptions: { getTables, getChosenTables, getColumns: loadOptions.getColumns },
+		loadOptions: {
+			getTables,
+			getChosenTables,
+			getCursorColumns,
+			getColumns: loadOptions.getColumns,
+		},
 	};
 
 	async trigger(this: ITriggerFunctions): Promise<ITriggerResponse> {
@@ -66,18 +72,19 @@ async function start(context: ITriggerFunctions): Promise<ITriggerResponse> {
 		...database.settings,
 		system: await hanaSystem(context, 'sapHanaApi'),
 	});
-	if (settings.runMode !== 'fullEveryRun') {
-		refuseIfReadOnly(database, 'any run mode but "Full Copy on Every Run"');
+	if (hasCapture(settings)) {
+		refuseIfReadOnly(database, 'triggers. Cursor Columns and "Full Copy on Every Run" only read');
 	}
 	const workflow = workflowOf(context);
 	if (context.getMode() !== 'manual') {
 		const staticData = new StaticData(context, `sapCdc:${context.getNode().id}:`);
+		if (settings.detectBy === 'column') staticData.refuseRival();
 		// Writing would reset what another node keeps there.
-		const slotFor = staticData.rival ? undefined : (name: string) => staticData.slot(name);
+		const slots = staticData.rival ? undefined : staticData;
 		const stop = await startTrigger(settings, {
 			database,
 			workflow,
-			slotFor,
+			slots,
 			unattended: isUnattended(context),
 		});
 		const unshare = staticData.share();
@@ -93,10 +100,12 @@ async function start(context: ITriggerFunctions): Promise<ITriggerResponse> {
 	return { manualTriggerFunction: async () => workflow.handOff(events) };
 }
 
-/** Views can be copied, but have no changes of their own. */
+/** A view can be read, but can carry no trigger. */
 async function getTables(this: ILoadOptionsFunctions): Promise<INodePropertyOptions[]> {
-	const onlyCopies = this.getNodeParameter('runMode', '') === 'fullEveryRun';
-	return await objectChoices(this, { kinds: onlyCopies ? ['table', 'view'] : ['table'] });
+	const onlyReads =
+		this.getNodeParameter('runMode', '') === 'fullEveryRun' ||
+		this.getNodeParameter('detectBy', '') === 'column';
+	return await objectChoices(this, { kinds: onlyReads ? ['table', 'view'] : ['table'] });
 }
 
 async function getChosenTables(this: ILoadOptionsFunctions): Promise<INodePropertyOptions[]> {

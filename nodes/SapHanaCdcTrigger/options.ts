@@ -8,6 +8,7 @@ import {
 	numbersAsTextOption,
 	sapValuesOption,
 } from '../shared/valueOptions';
+import { cursorOptions } from './cursorFields';
 
 const withCapture: INodeProperties[] = [
 	captureSchemaOption,
@@ -186,7 +187,11 @@ export const optionsField: INodeProperties = {
 	placeholder: 'Add option',
 	default: {},
 	options: [
-		...withCapture.map((field) => ({ ...field, displayOptions: { hide: onlyCopies } })),
+		...withCapture.map((field) => ({
+			...field,
+			displayOptions: { hide: { ...onlyCopies, '/detectBy': ['column'] } },
+		})),
+		...cursorOptions,
 		...withoutCapture.map((field) => ({ ...field, displayOptions: { show: onlyCopies } })),
 		...always,
 	].sort((a, b) => a.displayName.localeCompare(b.displayName)),

@@ -8,7 +8,7 @@ import type { RowOperation } from '../../core/pipeline/event';
 import { InputError } from '../../core/errors';
 import { bareName, foldName } from '../../core/sql/identifier';
 import { parseClient } from '../../core/sql/condition';
-import { DETECTIONS, type TriggerSettings } from '../../core/sources/table/settings';
+import { DETECTIONS, hasCapture, type TriggerSettings } from '../../core/sources/table/settings';
 import { nameList, oneOf } from '../shared/captureFields';
 import { locatorValue } from '../shared/pickers';
 import { replicateNodes } from '../shared/runOutcome';
@@ -40,6 +40,7 @@ const BOUNDS = {
 		fallback: DEFAULT_IN_FLIGHT_MEGABYTES,
 	},
 	checkInterval: { name: 'Check Interval', min: 0, max: 366 * DAY, fallback: 0 },
+	overlap: { name: 'Overlap', min: 0, max: 366 * DAY, fallback: 3600 },
 	retention: count('Retention', 3650 * DAY, DEFAULT_RETENTION_SECONDS),
 	cleanupInterval: count('Cleanup Interval', 7 * DAY, 3600),
 	idleExpiry: count('Expire When Idle For', 3650 * DAY, 30 * DAY),
@@ -62,13 +63,15 @@ export function readSettings(
 		'Run Mode',
 	);
 	const number = (name: keyof typeof BOUNDS): number => boundedNumber(options[name], BOUNDS[name]);
-	const fallback = runMode === 'fullEveryRun' ? 3600 : 1;
-	const interval = { name: 'Poll Interval', min: 0.05, max: 24 * DAY, fallback };
 	const detectBy = oneOf(
 		[...DETECTIONS],
 		context.getNodeParameter('detectBy', 'triggers'),
 		'Detect Changes By',
 	);
+	const isByColumn = detectBy === 'column';
+	const fallback = runMode === 'fullEveryRun' ? 3600 : isByColumn ? 60 : 1;
+	const interval = { name: 'Poll Interval', min: 0.05, max: 24 * DAY, fallback };
+	const check = { ...BOUNDS.checkInterval, fallback: isByColumn ? 3600 : 0 };
 	const typedKey = checkpointKey(options.checkpointKey);
 	return {
 		system,
@@ -81,6 +84,7 @@ export function readSettings(
 		ownsKey: typedKey === '',
 		workflowName: `${context.getWorkflow().name} / ${context.getNode().name}`,
 		pollIntervalMs: boundedNumber(options.pollInterval, interval) * 1000,
+		overlapMs: options.overlap === undefined ? undefined : number('overlap') * 1000,
 		pageSize: number('pageSize'),
 		pageBytes: number('pageMegabytes') * 2 ** 20,
 		operations: operations(options.operations),
@@ -89,8 +93,9 @@ export function readSettings(
 		sapValues: options.sapValues === true,
 		labelLanguage,
 		inFlightBytes: number('inFlightMegabytes') * 2 ** 20,
-		checkIntervalMs: replicateNodes(context).length > 0 ? number('checkInterval') * 1000 : 0,
-		restartHint: runMode === 'fullEveryRun' ? REPUBLISH_HINT : RESET_HINT,
+		checkIntervalMs:
+			replicateNodes(context).length > 0 ? boundedNumber(options.checkInterval, check) * 1000 : 0,
+		restartHint: hasCapture({ runMode, detectBy }) ? RESET_HINT : REPUBLISH_HINT,
 		onGap: policy(options.onSchemaChange, runMode),
 		retentionSeconds: number('retention'),
 		cleanupIntervalMs: number('cleanupInterval') * 1000,

@@ -3,6 +3,7 @@ import type { IDataObject, ITriggerFunctions } from 'n8n-workflow';
 import { boundedNumber } from '../../core/bounds';
 import { fitsPatterns, parsePatterns } from '../../core/catalog/patterns';
 import { InputError } from '../../core/errors';
+import { parseParameters } from '../../core/sources/table/from';
 import {
 	MAX_TABLES,
 	type TableSettings,
@@ -67,6 +68,8 @@ function tableSettings(name: string, entry: IDataObject = {}): TableSettings {
 	return {
 		name,
 		keyColumns: nameList(entry.keyColumns),
+		cursorColumns: nameList(entry.cursorColumns),
+		parameters: parseParameters(String(entry.inputParameters ?? '')),
 		columns: nameList(entry.columns),
 		changedColumns: nameList(entry.changedColumns),
 		clientColumn: String(entry.clientColumn ?? '').trim(),

@@ -10,6 +10,7 @@ import type {
 import { listSchemas, type ObjectKind, type ObjectSearch } from '../../core/catalog/list';
 import { requireTable } from '../../core/catalog/lookup';
 import { resolveSchema } from '../../core/catalog/schema';
+import type { TableColumn } from '../../core/catalog/table';
 import { listLabelled, readLabels } from '../../core/dictionary/labels';
 import type { Database, Session } from '../../core/driver/session';
 import { typeSql } from '../../core/sql/type';
@@ -121,6 +122,23 @@ export async function objectChoices(
 	return objects.map(({ name, label }) => labelled(name, label));
 }
 
+/** The columns of the node's `table` or, failing that, of the `table` beside the asking field. */
+export async function columnChoices(
+	context: ILoadOptionsFunctions,
+	pick = (columns: TableColumn[]): TableColumn[] => columns,
+): Promise<INodePropertyOptions[]> {
+	const table = locatorValue(context, 'table') || nameOf(context.getCurrentNodeParameter('&table'));
+	if (table === '') return [];
+	return await browse(context, async (session, { settings }) => {
+		const found = await requireTable(session, locatorValue(context, 'schema'), table);
+		const labels = await readLabels(session, found, settings.labelLanguage);
+		return pick(found.columns).map(({ name, type }) => ({
+			...labelled(name, labels.columns.get(name)),
+			description: typeSql(type),
+		}));
+	});
+}
+
 /** A picker for the objects of some kinds in the node's schema. */
 export function objectSearch(...kinds: ObjectKind[]) {
 	return async function (
@@ -158,17 +176,7 @@ export const loadOptions = {
 		return await objectChoices(this, { kinds: ['table'] });
 	},
 
-	/** The columns of the node's `table` or, failing that, of the `table` beside the asking field. */
 	async getColumns(this: ILoadOptionsFunctions): Promise<INodePropertyOptions[]> {
-		const table = locatorValue(this, 'table') || nameOf(this.getCurrentNodeParameter('&table'));
-		if (table === '') return [];
-		return await browse(this, async (session, { settings }) => {
-			const found = await requireTable(session, locatorValue(this, 'schema'), table);
-			const labels = await readLabels(session, found, settings.labelLanguage);
-			return found.columns.map(({ name, type }) => ({
-				...labelled(name, labels.columns.get(name)),
-				description: typeSql(type),
-			}));
-		});
+		return await columnChoices(this);
 	},
 };

@@ -1,15 +1,10 @@
 import { findTable } from '../../catalog/lookup';
 import { maskedColumns } from '../../catalog/masks';
+import { currentUser, grantSql, missingGrants, type Need } from '../../catalog/privileges';
 import type { Session } from '../../driver/session';
 import type { CaptureSession } from '../../sources/log/capture/model';
-import {
-	CREATE_IN_SCHEMA,
-	currentUser,
-	grantSql,
-	missingGrants,
-	type Need,
-} from '../../sources/log/capture/privileges';
-import { assumedName } from '../../sources/log/capture/tables';
+import { CREATE_IN_SCHEMA } from '../../sources/log/capture/privileges';
+import { assumedName } from '../../sources/table/readable';
 import type { JsonRow } from '../../values/json';
 import { type Check, type Checks, Skipped } from '../check';
 import { cells } from './lab';

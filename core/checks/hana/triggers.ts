@@ -1,7 +1,7 @@
+import { currentUser } from '../../catalog/privileges';
 import { pause } from '../../retry';
 import { createTrigger, dropLog, dropSequence, dropTrigger } from '../../sources/log/capture/ddl';
 import { triggerName } from '../../sources/log/capture/names';
-import { currentUser } from '../../sources/log/capture/privileges';
 import { type Essential, ESSENTIALS, rehearse } from '../../sources/log/capture/rehearsal';
 import type { Scratch, ScratchName } from '../../sources/log/capture/scratch';
 import type { Json } from '../../values/json';

@@ -1,5 +1,5 @@
 import type { SqlRow, SqlType } from '../../driver/session';
-import type { HashDialect } from '../../sources/table/checksum';
+import { type HashDialect, HASHED_LOB_LENGTH, hashField } from '../../sources/table/checksum';
 import { whereAll } from '../../sql/condition';
 import { literal } from '../../sql/identifier';
 import { keyIn } from '../../sql/keyIn';
@@ -38,8 +38,6 @@ export interface Digest {
 	hash: string;
 }
 
-/** HANA may cut a longer LOB when it converts it. */
-const HASHED_LOB_LENGTH = 5000;
 /** HANA may pad a sum, or give it an exponent. */
 const readSum = valueReader({ name: 'DECIMAL' });
 
@@ -128,12 +126,9 @@ export class HashedTable {
 		return length > 0 ? `${this.rangeOf(length)} IN (${ranges.map(literal)})` : undefined;
 	}
 
-	/**
-	 * Never null, and free of the `|` that parts the fields. A long LOB stands for nothing that the
-	 * other side can give, so its row is compared by value.
-	 */
+	/** A long LOB stands for nothing that the other side can give, so its row is compared by value. */
 	private field({ sql, type, text }: HashedColumn): string {
-		const field = `COALESCE(REPLACE(REPLACE(${text}, '~', '~~'), '|', '~!'), '~0')`;
+		const field = hashField(text);
 		if (!isLob(type)) return field;
 		return `CASE WHEN LENGTH(${sql}) > ${HASHED_LOB_LENGTH} THEN '~${this.side.name}' ELSE ${field} END`;
 	}

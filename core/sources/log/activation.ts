@@ -3,6 +3,7 @@ import { Failure, InputError } from '../../errors';
 import { gapText } from '../../pipeline/decide';
 import { isOutage } from '../../pipeline/health';
 import type { Workflow } from '../../pipeline/workflow';
+import { requireReadable } from '../table/readable';
 import { checkKey, checkSettings, refuseMasked, requireKey } from '../table/refusals';
 import { type Choice, choose, select } from '../table/selection';
 import type { TableSettings, TriggerSettings } from '../table/settings';
@@ -18,12 +19,7 @@ import { exclusively, type Operator, reconcile } from './capture/reconcile';
 import { shapeFor } from './capture/shape';
 import { readCaptures } from './capture/store';
 import { sqlOf, surveyOf } from './capture/survey';
-import {
-	findCapture,
-	refuseUncapturable,
-	requireCapturable,
-	requireReadable,
-} from './capture/tables';
+import { findCapture, refuseUncapturable, requireCapturable } from './capture/tables';
 import { tendSchema } from './capture/upkeep';
 import { demandOf } from './columns';
 import {

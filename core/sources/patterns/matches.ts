@@ -8,7 +8,7 @@ import { hasControlTables } from '../log/capture/control';
 import { readCaptures } from '../log/capture/store';
 import { captureSchemaName } from '../log/capture/tables';
 import { liveSubscriptions } from '../log/subscriptions';
-import { MAX_TABLES, type TablePatterns, type TableSettings } from '../table/settings';
+import { hasCapture, MAX_TABLES, type TablePatterns, type TableSettings } from '../table/settings';
 import type { TriggerSettings } from '../table/settings';
 
 export type PatternSettings = TriggerSettings & { patterns: TablePatterns };
@@ -43,7 +43,7 @@ export async function droppedMeanwhile(
 	settings: PatternSettings,
 	schema: string,
 ): Promise<TableSettings[]> {
-	if (settings.runMode === 'fullEveryRun') return [];
+	if (!hasCapture(settings)) return [];
 	const db = { session, schema: await captureSchemaName(session, settings.captureSchema) };
 	if (!(await hasControlTables(db))) return [];
 	const subscriptions = await liveSubscriptions(db, { key: settings.subscription });

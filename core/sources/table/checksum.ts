@@ -18,6 +18,13 @@ export interface HashDialect {
 	number(hex: string): string;
 }
 
+/** HANA may cut a longer LOB when it converts it. */
+export const HASHED_LOB_LENGTH = 5000;
+
+/** Never null, and free of the `|` that parts the fields. */
+export const hashField = (text: string): string =>
+	`COALESCE(REPLACE(REPLACE(${text}, '~', '~~'), '|', '~!'), '~0')`;
+
 /**
  * A double that is not 0 as a whole number and a power of two, which is exact where printed digits
  * are not. `two` is 2 as a double. The half keeps the rounding of LN away from powers of two.

@@ -9,7 +9,7 @@ export interface PageLimits {
 	bytes: number;
 }
 
-function sizeOf(row: SqlRow): number {
+export function sizeOf(row: SqlRow): number {
 	let bytes = 0;
 	for (const value of row) {
 		if (typeof value === 'string') bytes += Buffer.byteLength(value);

@@ -3,7 +3,7 @@ import type { Session, SqlRow } from '../../driver/session';
 import { InputError } from '../../errors';
 import type { CopyPlan } from '../../pipeline/source';
 import { whereAll } from '../../sql/condition';
-import { columnList, qualify } from '../../sql/identifier';
+import { columnList } from '../../sql/identifier';
 import { afterKey } from '../../sql/keyset';
 import { emptyDateOf } from '../../values/moment';
 import type { Selection } from './selection';
@@ -21,7 +21,10 @@ export interface TablePart {
 }
 
 /** The drivers read the empty date as null. A key holds no real NULL: that is checked before a copy. */
-export function storeKey({ table, key }: Selection, values: SqlRow): StoredKey {
+export function storeKey(
+	{ table, key }: Pick<Selection, 'table' | 'key'>,
+	values: SqlRow,
+): StoredKey {
 	return values.map((read, index) => {
 		const value = read ?? emptyDateOf(key[index].type) ?? null;
 		if (value !== null)
@@ -33,9 +36,12 @@ export function storeKey({ table, key }: Selection, values: SqlRow): StoredKey {
 	});
 }
 
+export const keyToBind = (stored: StoredKey): SqlRow =>
+	stored.map((one) => (typeof one === 'object' ? Buffer.from(one.base64, 'base64') : one));
+
 /** The rows that a partition has yet to deliver, in key order, as the end of a SELECT. */
 export function remainingRows(
-	{ table, key, condition }: Selection,
+	{ from: table, key, condition }: Selection,
 	partition: TablePart,
 ): { sql: string; values: SqlRow } {
 	const [from, beyond] = [partition.after, partition.upTo].map(
@@ -43,7 +49,7 @@ export function remainingRows(
 			stored &&
 			afterKey(
 				key.map(({ name }) => name),
-				stored.map((one) => (typeof one === 'object' ? Buffer.from(one.base64, 'base64') : one)),
+				keyToBind(stored),
 			),
 	);
 	const where = whereAll([
@@ -53,7 +59,7 @@ export function remainingRows(
 		beyond && `NOT ${beyond.sql}`,
 	]);
 	return {
-		sql: `FROM ${qualify(table)}${where} ORDER BY ${columnList(key)}`,
+		sql: `FROM ${table}${where} ORDER BY ${columnList(key)}`,
 		values: [...(from?.values ?? []), ...(beyond?.values ?? [])],
 	};
 }
@@ -64,7 +70,7 @@ export async function planCopy(
 	{ partitions, keyRanges }: TableSettings,
 ): Promise<CopyPlan<TablePart>> {
 	const { rows } = await session.query(
-		`SELECT COUNT(*) FROM ${qualify(selection.table)}${whereAll([selection.condition])}`,
+		`SELECT COUNT(*) FROM ${selection.from}${whereAll([selection.condition])}`,
 	);
 	const total = Number(rows[0][0]);
 	const parts =

@@ -12,7 +12,7 @@ import type { TableSettings } from './settings';
 /** Finds a mistake in a table's settings without reading a row. */
 export async function checkSettings(
 	session: Session,
-	{ table, available, key }: Selection,
+	{ table, from, available, key }: Selection,
 	chosen: TableSettings,
 ): Promise<void> {
 	for (const name of [...chosen.columns, ...chosen.changedColumns])
@@ -20,7 +20,7 @@ export async function checkSettings(
 	const lob = key.find(({ type }) => isLob(type));
 	if (lob)
 		throw new InputError(`${lob.name} of ${fullName(table)} is a LOB and cannot be a key column`);
-	const captured = `(SELECT ${columnList(available.columns)} FROM ${qualify(table)}) AS ${quote(table.name)}`;
+	const captured = `(SELECT ${columnList(available.columns)} FROM ${from}) AS ${quote(table.name)}`;
 	for (const condition of [chosen.filter ?? [], chosen.partitions].flat()) {
 		await session
 			.query(`SELECT 1 FROM ${captured} WHERE 1 = 0 AND ${condition}`)
@@ -63,13 +63,13 @@ export function requireKey(
 
 /** Paging by a key with NULLs or duplicates would skip rows. It reads the whole table. */
 export async function checkKey(session: Session, selection: Selection): Promise<void> {
-	const { table, available, key, condition } = selection;
+	const { table, from, available, key, condition } = selection;
 	const names = key.map(({ name }) => name);
 	if (key.length === 0 || names.toSorted().join() === available.primaryKey.toSorted().join())
 		return;
 	const isNull = names.map((name) => `${quote(name)} IS NULL`).join(' OR ');
 	const { rows } = await session.query(
-		`SELECT COUNT(*), ${columnList(key)} FROM ${qualify(table)}${whereAll([condition])}
+		`SELECT COUNT(*), ${columnList(key)} FROM ${from}${whereAll([condition])}
 		GROUP BY ${columnList(key)} HAVING COUNT(*) > 1 OR ${isNull} LIMIT 1`,
 	);
 	if (rows.length === 0) return;

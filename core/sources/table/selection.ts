@@ -11,6 +11,7 @@ import { describe } from '../../pipeline/schema';
 import type { DescribedTable } from '../../pipeline/source';
 import { matchName } from '../../sql/identifier';
 import type { JsonRow } from '../../values/json';
+import { fromSql } from './from';
 import type { TableSettings, TriggerSettings } from './settings';
 
 /** A table's settings, with what the catalog and the dictionary add to them. */
@@ -35,6 +36,8 @@ export interface Available<Column extends ResultColumn = ResultColumn> {
 /** What one subscriber takes from a table. */
 export interface Selection<Column extends ResultColumn = ResultColumn> {
 	table: DescribedTable;
+	/** The table as it follows FROM. */
+	from: string;
 	available: Available<Column>;
 	/** The columns of the events, which always include the key. */
 	columns: Column[];
@@ -58,6 +61,7 @@ export async function choose(
 	// Stored checkpoints hold this digest, so a further fact may enter it only where it is set.
 	const further = client?.startsWith('"MANDT"') === false ? [client] : [];
 	if (sapValues) further.push('sapValues');
+	if (chosen.parameters) further.push(fromSql(table, chosen.parameters));
 	const facts = [filter, keyColumns, columns.toSorted(), sapClient, runMode, ...further];
 	return {
 		...chosen,
@@ -84,7 +88,7 @@ export function select<Column extends ResultColumn>(
 	];
 	const chosen = new Set([...key, ...present(choice.columns)]);
 	const columns = available.columns.filter((one) => choice.columns.length === 0 || chosen.has(one));
-	const { condition, labels, dictionary } = choice;
+	const { condition, parameters, labels, dictionary } = choice;
 	const names = key.map(({ name }) => name);
 	const converter = dictionary && new Converter(dictionary, columns, names);
 	const extra = converter?.extra.map((one) => requireAvailable({ schema, name }, available, one));
@@ -101,6 +105,7 @@ export function select<Column extends ResultColumn>(
 		system,
 		origin: {
 			condition,
+			parameters,
 			...(converter && { sapValues: true }),
 			...(keepsDeleted && { keepsDeleted }),
 		},
@@ -109,6 +114,7 @@ export function select<Column extends ResultColumn>(
 	const watched = choice.changedColumns.length > 0 ? present(choice.changedColumns) : undefined;
 	return {
 		table: { schema, name, description },
+		from: fromSql({ schema, name }, parameters),
 		available,
 		key,
 		columns,

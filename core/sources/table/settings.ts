@@ -5,18 +5,21 @@ import type { PipelineSettings } from '../../pipeline/pipeline';
 import type { ReadOptions } from '../../values/options';
 
 export const MAX_TABLES = 500;
-export const DETECTIONS = ['triggers', 'keyTriggers'] as const;
+export const DETECTIONS = ['triggers', 'keyTriggers', 'column'] as const;
 
 /** One table of the node, with names as the user typed them. */
 export interface TableSettings {
 	name: string;
 	keyColumns: string[];
+	cursorColumns?: string[];
 	/** Empty for all. */
 	columns: string[];
 	/** An update is delivered only if it changed one of these. Empty for every update. */
 	changedColumns: string[];
 	/** Empty to have it found. */
 	clientColumn: string;
+	/** A calculation view's inputs, named without `$$`. */
+	parameters?: Record<string, string>;
 	filter?: string;
 	partitions: string[];
 	keyRanges: number;
@@ -43,6 +46,8 @@ export interface TriggerSettings extends PipelineSettings {
 	/** Tells an administrator whose subscription this is. */
 	workflowName: string;
 	pollIntervalMs: number;
+	/** For cursor columns. Undefined leaves it to their type. */
+	overlapMs?: number;
 	pageSize: number;
 	operations: RowOperation[];
 	/** Whose deletes are not delivered, in upper case. */
@@ -58,3 +63,10 @@ export interface TriggerSettings extends PipelineSettings {
 	rowsPerSecond: number;
 	values: ReadOptions;
 }
+
+/** Whether the trigger has objects in HANA. Otherwise it only reads. */
+export const hasCapture = ({
+	runMode,
+	detectBy,
+}: Pick<TriggerSettings, 'runMode' | 'detectBy'>): boolean =>
+	runMode !== 'fullEveryRun' && detectBy !== 'column';

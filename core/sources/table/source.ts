@@ -2,9 +2,8 @@ import { fullName } from '../../catalog/table';
 import type { Session } from '../../driver/session';
 import type { Batch, CopyPlan, Observed, Source } from '../../pipeline/source';
 import { pause } from '../../retry';
-import { leftOutColumns, shapeFor } from '../log/capture/shape';
-import { requireReadable } from '../log/capture/tables';
 import type { TablePart } from './partitions';
+import { isDelivered, leftOutColumns, requireReadable } from './readable';
 import { type Reading, TableReader } from './reader';
 import { checkKey, checkSettings, refuseMasked, requireKey } from './refusals';
 import { choose, select, type Selection } from './selection';
@@ -16,6 +15,8 @@ export const leftOutNotice = (table: string, columns: string): string =>
 /** A table or view for Full Copy on Every Run. HANA is only read, and there is no cursor. */
 export class TableSource implements Source<null, TablePart> {
 	name: string;
+	/** Of the settings, as `select` last found them. */
+	digest = '';
 	private reader!: TableReader;
 	private leftOut = '';
 	private startedAt = 0;
@@ -28,16 +29,15 @@ export class TableSource implements Source<null, TablePart> {
 	}
 
 	/** Refuses at activation what no copy could deliver. */
-	async check(session: Session): Promise<void> {
+	async check(session: Session, keyPurpose?: string): Promise<void> {
 		const selection = await this.select(session);
 		await checkSettings(session, selection, this.chosen);
-		requireKey(selection);
+		requireKey(selection, keyPurpose);
 		await checkKey(session, selection);
 	}
 
 	async observe(): Promise<Observed<null>> {
 		const selection = await this.reading.copiers.use(async (session) => await this.select(session));
-		this.reader = new TableReader(this.reading, selection, this.chosen);
 		// A copy that is cut off resumes only while the columns are the same.
 		return { tables: [selection.table], selection: selection.table.description };
 	}
@@ -60,7 +60,8 @@ export class TableSource implements Source<null, TablePart> {
 		await pause(Math.max(due - Date.now(), 0), signal);
 	}
 
-	private async select(session: Session): Promise<Selection> {
+	/** Reads the catalog. Copies take what it finds from then on. */
+	async select(session: Session): Promise<Selection> {
 		const { settings, workflow } = this.reading;
 		const table = await requireReadable(session, settings.schema, this.chosen.name);
 		this.name = fullName(table);
@@ -68,8 +69,11 @@ export class TableSource implements Source<null, TablePart> {
 		if (leftOut !== this.leftOut) workflow.log('warn', leftOutNotice(this.name, leftOut));
 		this.leftOut = leftOut;
 		const choice = await choose(session, table, this.chosen, settings);
-		const selection = select(table, shapeFor(table), choice, settings);
+		const available = { ...table, columns: table.columns.filter(isDelivered) };
+		const selection = select(table, available, choice, settings);
 		await refuseMasked(session, table, selection);
+		this.digest = choice.digest;
+		this.reader = new TableReader(this.reading, selection, this.chosen);
 		return selection;
 	}
 }

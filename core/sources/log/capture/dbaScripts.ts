@@ -1,3 +1,4 @@
+import { grantSql, type Need } from '../../../catalog/privileges';
 import { findSchema } from '../../../catalog/schema';
 import type { TableName } from '../../../catalog/table';
 import { quote } from '../../../sql/identifier';
@@ -8,7 +9,7 @@ import { jobRemovalSql, jobStatus } from './job';
 import { createJobSql } from './jobSql';
 import type { Capture, CaptureSession } from './model';
 import { captureId, EVENTS, triggerName } from './names';
-import { grantSql, MAINTAIN_SCHEMA, type Need, needs } from './privileges';
+import { MAINTAIN_SCHEMA, needs } from './privileges';
 import { purgeSql } from './purge';
 import { withBriefLocks } from './script';
 import { stampSql } from './stamp';

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 
 import { fullName } from '../../../catalog/table';
 import { InputError } from '../../../errors';
+import { leftOutColumns } from '../../table/readable';
 import { demanded, type Logging } from './demand';
 import { type Actual, type ActualTable, objectNames } from './inspect';
 import { currentTriggers, lostRows, marksOf, replacedTrigger, returnedColumns } from './marks';
@@ -14,14 +15,7 @@ import {
 	triggerShape,
 } from './model';
 import { captureId, EVENTS, triggerPrefix } from './names';
-import {
-	convertedColumns,
-	differences,
-	leftOutColumns,
-	logsAlike,
-	narrowed,
-	shapeFor,
-} from './shape';
+import { convertedColumns, differences, logsAlike, narrowed, shapeFor } from './shape';
 
 const INCIDENTS_KEPT = 50;
 

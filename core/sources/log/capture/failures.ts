@@ -1,9 +1,10 @@
+import { askFor, missingGrants } from '../../../catalog/privileges';
 import { fullName, type TableName } from '../../../catalog/table';
 import { HanaCode, HanaError, hasCode } from '../../../driver/error';
 import { Failure } from '../../../errors';
 import { objectNames, triggerNames } from './inspect';
 import { type CaptureSession } from './model';
-import { askFor, missingGrants, needs } from './privileges';
+import { needs } from './privileges';
 import { ddlScript } from './script';
 import { sqlOf, type Survey } from './survey';
 

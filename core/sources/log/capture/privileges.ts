@@ -1,7 +1,7 @@
+import { askFor, currentUser, missingGrants, type Need } from '../../../catalog/privileges';
 import type { TableName } from '../../../catalog/table';
 import type { Session } from '../../../driver/session';
 import { InputError } from '../../../errors';
-import { literal, qualify, quote } from '../../../sql/identifier';
 import type { Capture, CaptureSession } from './model';
 import { scriptOf } from './script';
 
@@ -10,18 +10,6 @@ const USE_SCHEMA = ['SELECT', 'INSERT', 'UPDATE', 'DELETE'];
 export const CREATE_IN_SCHEMA = ['CREATE ANY', ...USE_SCHEMA];
 /** On the capture schema, to repair and drop objects that someone else has created. */
 export const MAINTAIN_SCHEMA = ['ALTER', 'DROP', 'INDEX'];
-
-/** Privileges on a table or, without `name`, on a schema. */
-export interface Need {
-	schema: string;
-	name?: string;
-	privileges: string[];
-}
-
-export async function currentUser(session: Session): Promise<string> {
-	const { rows } = await session.query('SELECT CURRENT_USER FROM "SYS"."DUMMY"');
-	return rows[0][0] as string;
-}
 
 /** What a user needs to follow `sources`, and to create the captures of those that are `installed` too. */
 export function needs(
@@ -37,46 +25,6 @@ export function needs(
 			privileges: installed.includes(tableName) ? ['SELECT', 'TRIGGER'] : ['SELECT'],
 		})),
 	];
-}
-
-export function grantSql({ schema, name, privileges }: Need, user: string): string {
-	const object = name === undefined ? `SCHEMA ${quote(schema)}` : qualify({ schema, name });
-	return `GRANT ${privileges.join(', ')} ON ${object} TO ${quote(user)}`;
-}
-
-/** A sentence, since n8n shows only the message when an activation fails. */
-export const askFor = (grants: string[]): string => `Ask a DBA to run: ${grants.join('; ')};`;
-
-/** Owners need no grant, and EFFECTIVE_PRIVILEGES may not list them. */
-function heldSql(wanted: Need[]): string {
-	const names = wanted.map(({ name }) => literal(name ?? '')).join(', ');
-	return `SELECT "OBJECT_NAME", "PRIVILEGE" FROM "SYS"."EFFECTIVE_PRIVILEGES"
-		WHERE "USER_NAME" = ? AND "SCHEMA_NAME" = ? AND "IS_VALID" = 'TRUE' AND COALESCE("OBJECT_NAME", '') IN ('', ${names})
-	UNION ALL SELECT NULL, 'ALL PRIVILEGES' FROM "SYS"."SCHEMAS" WHERE "SCHEMA_OWNER" = ? AND "SCHEMA_NAME" = ?
-	UNION ALL SELECT "OBJECT_NAME", 'ALL PRIVILEGES' FROM "SYS"."OWNERSHIP"
-		WHERE "OWNER_NAME" = ? AND "SCHEMA_NAME" = ? AND "OBJECT_NAME" IN (${names})`;
-}
-
-export async function missingGrants(session: Session, wanted: Need[]): Promise<string[]> {
-	const user = await currentUser(session);
-	const grants: string[] = [];
-	for (const schema of new Set(wanted.map((need) => need.schema))) {
-		const { rows } = await session.query(heldSql(wanted), [
-			user,
-			schema,
-			user,
-			schema,
-			user,
-			schema,
-		]);
-		for (const need of wanted.filter((one) => one.schema === schema)) {
-			const held = rows.filter(([name]) => !name || name === need.name).map((row) => row[1]);
-			const privileges = need.privileges.filter((one) => !held.includes(one));
-			if (privileges.length === 0 || held.includes('ALL PRIVILEGES')) continue;
-			grants.push(grantSql({ ...need, privileges }, user));
-		}
-	}
-	return grants;
 }
 
 export async function lackOfPrivileges(

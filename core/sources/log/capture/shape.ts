@@ -3,6 +3,7 @@ import type { SqlType } from '../../../driver/session';
 import { foldName } from '../../../sql/identifier';
 import { typeSql } from '../../../sql/type';
 import { familyOf } from '../../../values/family';
+import { isDelivered } from '../../table/readable';
 import { loggedColumns, type Shape, type ShapeColumn } from './model';
 
 const FLOATING_DECIMAL_DIGITS = 34;
@@ -20,9 +21,6 @@ const WIDEST = new Map(
 	}).flatMap(([wide, names]) => names.split(' ').map((name) => [name, wide] as const)),
 );
 
-const canCapture = ({ type }: TableColumn): boolean =>
-	WIDEST.has(type.name) || !['text', 'binary', 'spatial'].includes(familyOf(type));
-
 /** Wide, so that a writer does not fail between the widening of its column and our repair. */
 export function logType(type: SqlType): string {
 	const family = familyOf(type);
@@ -30,11 +28,6 @@ export function logType(type: SqlType): string {
 	if (family !== 'decimal') return WIDEST.get(type.name) ?? type.name;
 	return (type.length ?? 0) > FLOATING_DECIMAL_DIGITS ? `DECIMAL(38,${type.scale})` : 'DECIMAL';
 }
-
-export const leftOutColumns = (table: Table): string[] =>
-	table.columns
-		.filter((column) => !canCapture(column))
-		.map(({ name, type }) => `${name} (${type.name})`);
 
 /** One column for each slot that any of the shapes writes to. */
 export const slotsOf = (shapes: Shape[]): ShapeColumn[] => [
@@ -50,7 +43,7 @@ export function shapeFor(table: Table, excluded: string[] = [], earlier: Shape[]
 	);
 	let used = slots.size;
 	const columns = table.columns
-		.filter((column) => canCapture(column) && !excluded.includes(column.name))
+		.filter((column) => isDelivered(column) && !excluded.includes(column.name))
 		.map((column) => ({
 			name: column.name,
 			type: column.type,

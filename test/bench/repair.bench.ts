@@ -114,7 +114,7 @@ export default async function (): Promise<Figure[]> {
 			name: "Repair's load of an empty table, against a full copy through items",
 			value: direct / items,
 			unit: 'times',
-			atLeast: 1,
+			atLeast: 2,
 			detail: `${Math.round(direct)} against ${Math.round(items)} rows/s, ${LOADED_ROWS} rows of 6 columns`,
 		},
 		share('Read from the source to mend three rows', three, 2),

@@ -60,6 +60,7 @@ const commands: Record<string, (args: string[]) => void | Promise<void>> = {
 		tool('jest', ...args, '--runInBand', '--selectProjects', 'e2e');
 	},
 	bench(args) {
+		useMySql();
 		realN8n();
 		tool('tsx', 'test/bench/run.ts', ...args);
 	},

@@ -11,7 +11,7 @@ const digits = (value: Whole, width: number): string => String(value).padStart(w
 /** Wide enough for a generation that is a time in milliseconds, and for BIGINT counters. */
 const GENERATION_WIDTH = 15;
 const COUNTER_WIDTH = 19;
-const POSITION = new RegExp(`^\\d{${GENERATION_WIDTH}}\\.[0-3](\\.\\d{${COUNTER_WIDTH}})*$`);
+const POSITION = new RegExp(`^\\d{${GENERATION_WIDTH}}\\.[0-3](?:\\.\\d{${COUNTER_WIDTH}})*$`);
 
 /** The end of a position. Such ends can be joined, for when many positions share their beginning. */
 export const counters = (...values: Whole[]): string =>

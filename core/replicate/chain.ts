@@ -55,18 +55,19 @@ function isBehind({ position, time }: Applied, last: ChangeEvent): boolean {
 	return generationOf(last.position) < generationOf(position) && Date.parse(last.timestamp) > time;
 }
 
+const hasCome = (partitions: Applied['partitions'], needed: string | null): boolean =>
+	needed === null ||
+	phaseOf(needed) !== 'snapshot' ||
+	partitions === undefined ||
+	needed <= (partitions[partitionOf(needed)] ?? '');
+
 function continuesCopy({ position, partitions }: Applied, event: ChangeEvent): boolean {
 	if (position === undefined || generationOf(position) !== generationOf(event.position)) {
 		return false;
 	}
-	const hasCome = (needed: string | null): boolean =>
-		needed === null ||
-		phaseOf(needed) !== 'snapshot' ||
-		partitions === undefined ||
-		needed <= (partitions[partitionOf(needed)] ?? '');
 	return event.op === 'copyEnd'
-		? (event.partitionEnds ?? []).every(hasCome)
-		: hasCome(event.previous);
+		? (event.partitionEnds ?? []).every((end) => hasCome(partitions, end))
+		: hasCome(partitions, event.previous);
 }
 
 /** Whether a row between two neighbours of a copy's page has been taken out. */
@@ -75,6 +76,9 @@ const skipsRow = (before: ChangeEvent | undefined, { previous, position }: Chang
 	previous !== null &&
 	previous > before.position &&
 	partitionOf(position) === partitionOf(before.position);
+
+const follows = (before?: ChangeEvent, event?: ChangeEvent): boolean =>
+	before?.op === 'snapshot' && event?.op === 'snapshot' && event.previous === before.position;
 
 function pass(progress: Applied, { op, position }: ChangeEvent): void {
 	if (op === 'copyStart') progress.partitions = {};
@@ -104,6 +108,11 @@ export function advance(
 	const progress = { ...stored, partitions: stored.partitions && { ...stored.partitions } };
 	let hasHole = false;
 	due.forEach((event, index) => {
+		// Of an unbroken run of copied rows, only the first needs checking and only the last noting.
+		if (follows(due[index - 1], event)) {
+			if (!follows(event, due[index + 1])) pass(progress, event);
+			return;
+		}
 		if (event.op === 'snapshot' && skipsRow(due[index - 1], event)) {
 			// Another copy would lose the same rows.
 			throw new InputError(`Rows of the copy of ${schema.name} were dropped on their way`, ONE_WAY);

@@ -53,6 +53,14 @@ export class Findings {
 		}
 	}
 
+	/** Rows that were missing, and have been written. */
+	noteLoaded(pair: Pair, rows: JsonRow[]): void {
+		const { missing } = this.lists;
+		for (const row of rows.slice(0, this.listLimit - missing.length)) missing.push(pair.keyOf(row));
+		this.counts.missingCount += rows.length;
+		this.counts.repairedCount += rows.length;
+	}
+
 	result(
 		{ entry }: Subject,
 		{ source: { schema }, target, layout }: Pair,

@@ -1,3 +1,5 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
 import type { Session, SqlRow } from '../../driver/session';
 import { compareTable, type CompareOptions } from '../compare/compare';
 import { differencesIn } from '../compare/differences';
@@ -6,11 +8,13 @@ import { onBoth, openSource, Pair, type Subject } from '../compare/pair';
 import { suspectsOf, type Suspects } from '../compare/suspects';
 import { defineLayout } from '../sql/layout';
 import { saveVerdict, type LedgerEntry } from '../sql/ledger';
-import { hold } from '../sql/replica';
+import { hold, type Write } from '../sql/replica';
 import type { SqlTarget } from '../sql/target';
 import { whyExtraRowsStay, whyNothingIsMended } from './caution';
 
-const LOAD_PAGE = { rows: 5000, bytes: 2 ** 23 };
+const LOAD_PAGE = { rows: 5000, bytes: 2 ** 22 };
+/** How many are loaded in one transaction, while the trigger's pages wait. */
+const HELD_PAGES = 8;
 
 /**
  * Reads source rows and writes them while it holds the table's ledger rows. So no page gets in
@@ -24,21 +28,31 @@ class Mender {
 	) {}
 
 	async load(): Promise<void> {
-		const { pair, findings } = this;
+		const { pair } = this;
 		let after: SqlRow | undefined;
 		do {
-			const page = await hold(pair.target, this.entry, pair.layout, async (write) => {
-				const read = await pair.source.page(after, LOAD_PAGE);
-				await write(
-					read.map(({ row }) => row),
-					[],
-				);
-				return read;
-			});
-			for (const { row } of page) findings.note({ kind: 'missing', key: pair.keyOf(row) });
-			findings.counts.repairedCount += page.length;
-			after = page.at(-1)?.key;
+			const loadSome = async (write: Write) => await this.loadSome(write, after);
+			after = await hold(pair.target, this.entry, pair.layout, loadSome);
 		} while (after);
+	}
+
+	/** Reads a page while it writes the one before. Gives the key to go on from, if rows may be left. */
+	private async loadSome(write: Write, after?: SqlRow): Promise<SqlRow | undefined> {
+		const { pair, findings } = this;
+		let page = await pair.source.page(after, LOAD_PAGE);
+		for (let count = 1; page.length > 0; count++) {
+			const [rows, last] = [page.map(({ row }) => row), page[page.length - 1].key];
+			const reading = count < HELD_PAGES ? pair.source.page(last, LOAD_PAGE) : undefined;
+			// A turn later, so that the source has its query before the rows are encoded.
+			const writing = nextTurn().then(async () => await write(rows, []));
+			// Both connections must be at rest before a failure gives them back.
+			await Promise.allSettled([reading, writing]);
+			await writing;
+			findings.noteLoaded(pair, rows);
+			if (!reading) return last;
+			page = await reading;
+		}
+		return undefined;
 	}
 
 	async mend(suspects: Suspects): Promise<void> {

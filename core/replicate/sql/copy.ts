@@ -1,3 +1,4 @@
+import type { SqlRow } from '../../driver/session';
 import type { ChangeEvent } from '../../pipeline/event';
 import { position } from '../../pipeline/position';
 import { tableSql } from './ddl';
@@ -13,11 +14,16 @@ const stampOf = (event: ChangeEvent): string => `${timeOf(event)} ${event.positi
 /** Notes the keys in a copy's list, and gives the rows that it has not brought as recently before. */
 export async function newlyCopied(list: KeyList, rows: KeyedChange[]): Promise<KeyedChange[]> {
 	const known = await list.notesOf(rows.map(({ key }) => key));
-	const newer = rows
-		.map((row) => ({ row, stamp: stampOf(row.change.last) }))
-		.filter(({ stamp }, index) => stamp > known[index]);
-	await list.note(newer.map(({ row, stamp }) => [...row.key, stamp]));
-	return newer.map(({ row }) => row);
+	const [added, renewed]: SqlRow[][] = [[], []];
+	const newer = rows.filter(({ key, change }, index) => {
+		const stamp = stampOf(change.last);
+		if (known[index] && stamp <= known[index]) return false;
+		(known[index] ? renewed : added).push(key.concat(stamp));
+		return true;
+	});
+	await list.note(renewed);
+	await list.add(added);
+	return newer;
 }
 
 /** The keys that one ledger entry's full copies have brought, in a list for each generation. */

@@ -50,6 +50,11 @@ export class KeyList {
 		await this.target.upsert(this.list, this.list.columns.slice(-1), rows);
 	}
 
+	/** Like `note`, for keys that have none yet. */
+	async add(rows: SqlRow[]): Promise<void> {
+		await this.target.insert(this.list, this.list.columns.slice(-1), rows);
+	}
+
 	async clear(): Promise<void> {
 		await this.target.execute(`DELETE FROM ${tableSql(this.target, this.list.name)}`);
 	}

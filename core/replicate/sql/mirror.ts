@@ -75,13 +75,17 @@ function batchesOf(layout: Layout, changes: KeyedChange[]) {
 	const batches = new Map<string, { columns: TargetColumn[]; rows: SqlRow[] }>();
 	for (const { key, change } of changes) {
 		const row = change.row as JsonRow;
-		const values = key.slice();
-		let absent = '';
-		fields.forEach((field, index) => {
-			if (isIn(row, field)) values.push(encodeFor(change.key, field, row[field.name]));
+		// Made at its full length, since an array that grows takes twice the memory.
+		const values: SqlRow = new Array(key.length + fields.length + (mark ? 1 : 0));
+		let [count, absent] = [0, ''];
+		for (const value of key) values[count++] = value;
+		for (let index = 0; index < fields.length; index++) {
+			const field = fields[index];
+			if (isIn(row, field)) values[count++] = encodeFor(change.key, field, row[field.name]);
 			else absent += `${index},`;
-		});
-		if (mark) values.push(markOf(layout, change));
+		}
+		if (mark) values[count++] = markOf(layout, change);
+		if (absent) values.length = count;
 		const batch = batches.get(absent);
 		if (batch) batch.rows.push(values);
 		else {

@@ -65,8 +65,11 @@ export async function conditionOf(
 
 function mending({ key: fields }: Layout, table: LedgerEntry['table'] | undefined) {
 	const timestamp = new Date().toISOString();
+	// A copy of this has a column named __proto__ as a field of its own.
+	const blank = Object.fromEntries(fields.map(({ name }) => [name, null]));
 	return (op: ChangeEvent['op'], row: JsonRow) => {
-		const key = Object.fromEntries(fields.map(({ name }) => [name, row[name]]));
+		const key: JsonRow = { ...blank };
+		for (const { name } of fields) key[name] = row[name];
 		return {
 			op,
 			schema: table?.schema,
@@ -78,12 +81,14 @@ function mending({ key: fields }: Layout, table: LedgerEntry['table'] | undefine
 	};
 }
 
+export type Write = (rows: JsonRow[], goneKeys: JsonRow[]) => Promise<RowCounts>;
+
 /** Lets Repair write rows that come from no event, in one transaction, while pages wait. */
 export async function hold<T>(
 	target: SqlTarget,
 	known: LedgerEntry | undefined,
 	layout: Layout,
-	work: (write: (rows: JsonRow[], goneKeys: JsonRow[]) => Promise<RowCounts>) => Promise<T>,
+	work: (write: Write) => Promise<T>,
 ): Promise<T> {
 	if (!known?.schema) await openLedger(target);
 	return await target.transaction(async () => {

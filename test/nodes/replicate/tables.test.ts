@@ -68,6 +68,38 @@ describe('types on PostgreSQL', () => {
 		]);
 	});
 
+	test('a page that is large enough for COPY stores the same values, and a refusal stores none', async () => {
+		const t = rig.events(ALL_COLUMNS);
+		const rows = [...ALL_ROWS, { ...ALL_ROWS[1], ID: 3, C9: '\\N\t\r\n\\.', C10: '' }];
+		await rig.apply(rows.map(t.insert));
+		const many = (from) =>
+			Array.from({ length: 600 }, (_, at) => ({ ...ALL_ROWS[1], ID: from + at }));
+		await rig.apply([...rows.map((it) => ({ ...it, ID: it.ID + 10 })), ...many(100)].map(t.insert));
+		const values = (where) =>
+			rig.rows(`${t.name} WHERE ${where}`, `id % 10, ${TYPES.map((_, at) => `c${at}::text`)}`);
+		expect(await values('id BETWEEN 11 AND 13')).toEqual(await values('id < 10'));
+		await rig.sql(`ALTER TABLE ${t.name} ADD CHECK (id <> 1001)`);
+		const page = many(1000).map((it) => t.insert({ ...it, C12: 'x'.repeat(5000) }));
+		expect(await rig.refuse(page)).toMatch(/violates check constraint/);
+		expect(await rig.rows(t.name, 'count(*)::int')).toEqual([[606]]);
+	});
+
+	test.each([
+		['a collation of its own', ''],
+		['row security', 'ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY'],
+	])('large pages update and add rows in a table with %s', async (_, security) => {
+		const t = rig.events('K NVARCHAR(9), N INTEGER, V INTEGER', ['K', 'N']);
+		await rig.sql(`CREATE TABLE ${t.name} (k varchar(9) COLLATE "und-x-icu", n int, v int, PRIMARY KEY (k, n));
+			CREATE POLICY everyone ON ${t.name} USING (true); ${security && `ALTER TABLE ${t.name} ${security}`}`);
+		const page = (keys, V) =>
+			keys.flatMap((K) => Array.from({ length: 300 }, (_, N) => t.upsert({ K, N, V })));
+		await rig.applyAll([page(['a'], 1), page(['B', 'a'], 2), page(['c', 'D'], 3)]);
+		expect(await rig.sql(`SELECT v, count(*)::int FROM ${t.name} GROUP BY v ORDER BY v`)).toEqual([
+			{ v: 2, count: 600 },
+			{ v: 3, count: 600 },
+		]);
+	});
+
 	test('the seventh digit is cut, not rounded, a NUL is replaced, and both are counted', async () => {
 		const t = rig.events('ID INTEGER PRIMARY KEY, TS TIMESTAMP, NOTE NVARCHAR(4)');
 		const report = await rig.apply([

@@ -3,10 +3,11 @@ import type { Socket } from 'node:net';
 import { Pool, type PoolClient, type PoolConfig, type QueryArrayResult } from 'pg';
 
 import { credentialDigest } from '../../../driver/digest';
-import type { SessionOptions } from '../../../driver/session';
+import type { SessionOptions, SqlRow } from '../../../driver/session';
 import type { Failure } from '../../../errors';
 import { ABANDONED_MS, IDLE_MS, Loan, unreachable, type ServerSettings } from '../server';
 import { isRunning } from './activity';
+import { copyIn } from './copy';
 import { refusal } from './error';
 
 const pools = new Map<string, Pool>();
@@ -70,6 +71,10 @@ export class PostgresConnection extends Loan {
 		return await this.guard(
 			async () => await this.client.query({ text: this.tag + text, values, rowMode: 'array' }),
 		);
+	}
+
+	async copy(sql: string, rows: SqlRow[]): Promise<void> {
+		await this.guard(async () => await copyIn(this.client, this.tag + sql, rows));
 	}
 
 	/** Settings are local to the transaction, so that they also hold behind PgBouncer. */

@@ -42,10 +42,30 @@ export class BulkStatements {
 	 * Gives each key's number, from 1, before its row. OFFSET 0 keeps this an index lookup per key:
 	 * a table that a copy is filling has no statistics yet, and would be scanned for every page.
 	 */
-	lookup(condition?: string): string {
+	lookup(condition: string | undefined, triesRange: boolean): string {
 		const rows = `SELECT ${columnList(this.all)} FROM ${this.sql}${whereAll([condition])}`;
 		const row = `SELECT t.* FROM (${rows}) t WHERE ${this.sameKey()} OFFSET 0`;
-		return `SELECT v.n, r.* FROM ${rowsOf(this.table.key, true)}, LATERAL (${row}) r`;
+		const where = triesRange ? ` WHERE ${this.hasRowsInRange()}` : '';
+		return `SELECT v.n, r.* FROM ${rowsOf(this.table.key, true)}, LATERAL (${row}) r${where}`;
+	}
+
+	/**
+	 * Whether any row lies between the least and the greatest key, which takes one index lookup. The
+	 * UNION makes the keys sort in the collations of the table's columns.
+	 */
+	hasRowsInRange(): string {
+		const { key } = this.table;
+		const names = columnList(key);
+		const keys = `SELECT ${names} FROM ${this.sql} WHERE false
+			UNION ALL SELECT ${key.map((column) => this.value(column)).join(', ')} FROM ${rowsOf(key)}`;
+		const end = (order: string) =>
+			`(SELECT * FROM k ORDER BY ${key.map((_, at) => `${at + 1} ${order}`).join(', ')} LIMIT 1)`;
+		const first = `SELECT ${names} FROM ${this.sql} WHERE (${names}) >= ${end('ASC')} ORDER BY ${names} LIMIT 1`;
+		return `EXISTS (WITH k AS (${keys}) SELECT FROM (${first}) f WHERE (${names}) <= ${end('DESC')})`;
+	}
+
+	copy(): string {
+		return `COPY ${this.sql} (${columnList(this.all)}) FROM STDIN`;
 	}
 
 	/** Takes single values, those of the key to go on from, if `resume` is set. */
@@ -88,5 +108,5 @@ function elementOf(value: SqlValue): string {
 }
 
 /** The parameters for rows. pg's own writing of arrays takes longer than the server takes for them. */
-export const byColumn = (rows: SqlRow[]): string[] =>
-	rows[0].map((_, at) => `{${rows.map((row) => elementOf(row[at])).join(',')}}`);
+export const byColumn = (rows: SqlRow[], width = rows[0].length): string[] =>
+	rows[0].slice(0, width).map((_, at) => `{${rows.map((row) => elementOf(row[at])).join(',')}}`);

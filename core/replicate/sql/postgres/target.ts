@@ -10,6 +10,8 @@ import { BulkStatements, byColumn } from './statements';
 import { typeInCatalog } from './types';
 
 const ROWS_PER_STATEMENT = 5000;
+/** From here on it pays to ask whether all keys are new: COPY takes under half an upsert's time. */
+const MANY_ROWS = 500;
 
 const TABLES = `pg_class c JOIN pg_namespace s ON s.oid = c.relnamespace
 	AND s.nspname = $1 AND c.relkind IN ('r', 'p')`;
@@ -17,7 +19,8 @@ const TABLES = `pg_class c JOIN pg_namespace s ON s.oid = c.relnamespace
 const COLUMNS = `SELECT c.relname, a.attname,
 	CASE t.typtype WHEN 'd' THEN format_type(t.typbasetype, t.typtypmod) ELSE format_type(t.oid, a.atttypmod) END,
 	(a.attnotnull OR t.typnotnull) AND NOT a.atthasdef AND a.attidentity = '',
-	array_position(k.conkey, a.attnum), col_description(c.oid, a.attnum)
+	array_position(k.conkey, a.attnum), col_description(c.oid, a.attnum),
+	c.relrowsecurity OR c.relhasrules
 	FROM ${TABLES} AND (c.relname = $2 OR lower(c.relname::text COLLATE "default") = lower($2))
 	JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 	JOIN pg_type t ON t.oid = a.atttypid
@@ -26,6 +29,8 @@ const COLUMNS = `SELECT c.relname, a.attname,
 
 export class PostgresTarget implements SqlTarget {
 	readonly dialect = postgresDialect;
+	/** COPY is refused under row security, and passes over rules. */
+	private readonly notCopied = new Set<string>();
 
 	private constructor(
 		private readonly connection: PostgresConnection,
@@ -58,7 +63,10 @@ export class PostgresTarget implements SqlTarget {
 		const name = matchName(typed, [...new Set(found.map(([table]) => String(table)))]);
 		if (name === undefined) return undefined;
 		const table: TargetTable = { name, columns: [], key: [] };
-		for (const [, column, type, required, inKey, comment] of found.filter(([it]) => it === name)) {
+		for (const [, column, type, required, inKey, comment, guarded] of found.filter(
+			([it]) => it === name,
+		)) {
+			if (guarded === 't') this.notCopied.add(name);
 			const entry = {
 				name: String(column),
 				type: typeInCatalog(String(type)),
@@ -116,7 +124,8 @@ export class PostgresTarget implements SqlTarget {
 			lookup: async (keys) => {
 				const found = new Array<SqlRow | undefined>(keys.length).fill(undefined);
 				if (keys.length === 0) return found;
-				const { rows } = await this.connection.query(statements.lookup(condition), byColumn(keys));
+				const sql = statements.lookup(condition, keys.length >= MANY_ROWS);
+				const { rows } = await this.connection.query(sql, byColumn(keys));
 				for (const [number, ...row] of rows) found[Number(number) - 1] = row;
 				return found;
 			},
@@ -126,7 +135,9 @@ export class PostgresTarget implements SqlTarget {
 	async upsert(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void> {
 		const statements = this.statements(table, columns);
 		const given = [...table.key, ...columns];
-		if (table.columns.some((column) => column.required && !given.includes(column))) {
+		if (this.copies(table, rows) && !(await this.hasRowsInRange(table, rows))) {
+			await this.connection.copy(statements.copy(), rows);
+		} else if (table.columns.some((column) => column.required && !given.includes(column))) {
 			// ON CONFLICT checks NOT NULL before it looks whether the row exists.
 			if (columns.length > 0) await this.bulk(statements.update(), rows);
 			await this.bulk(statements.insertMissing(), rows);
@@ -136,7 +147,9 @@ export class PostgresTarget implements SqlTarget {
 	}
 
 	async insert(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void> {
-		await this.bulk(this.statements(table, columns).insert(), rows);
+		const statements = this.statements(table, columns);
+		if (this.copies(table, rows)) await this.connection.copy(statements.copy(), rows);
+		else await this.bulk(statements.insert(), rows);
 	}
 
 	async update(table: TargetTable, columns: TargetColumn[], rows: SqlRow[]): Promise<void> {
@@ -145,6 +158,15 @@ export class PostgresTarget implements SqlTarget {
 
 	async delete(table: TargetTable, keys: SqlRow[]): Promise<void> {
 		await this.bulk(this.statements(table).delete(), keys);
+	}
+
+	private copies({ name }: TargetTable, rows: SqlRow[]): boolean {
+		return rows.length >= MANY_ROWS && !this.notCopied.has(name);
+	}
+
+	private async hasRowsInRange(table: TargetTable, rows: SqlRow[]): Promise<boolean> {
+		const sql = `SELECT WHERE ${this.statements(table).hasRowsInRange()}`;
+		return (await this.connection.query(sql, byColumn(rows, table.key.length))).rows.length > 0;
 	}
 
 	private statements(table: TargetTable, columns?: TargetColumn[]): BulkStatements {

@@ -29,6 +29,9 @@ const LOBS = new Set(['BLOB', 'CLOB', 'NCLOB', 'TEXT', 'BINTEXT']);
 
 export const familyOf = ({ name }: SqlType): Family => FAMILIES.get(name) ?? 'text';
 
+export const typeNamesOf = (family: Family): string[] =>
+	MEMBERS.find(([one]) => one === family)?.[1] ?? [];
+
 /** LOBs have no length, and cannot be compared, sorted or used as keys. */
 export const isLob = ({ name }: SqlType): boolean => LOBS.has(name);
 

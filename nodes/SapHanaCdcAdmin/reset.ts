@@ -1,5 +1,6 @@
 import type { INodeProperties } from 'n8n-workflow';
 
+import { raiseFormatSql } from '../../core/sources/log/capture/control';
 import {
 	chooseSubscription,
 	reset as resetTo,
@@ -30,6 +31,7 @@ export const reset: Operation = async (request) => {
 	const key = String(parameter('checkpointKey')).trim();
 	return await eachCapture(request, async (capture) => {
 		const subscription = await chooseSubscription(operator, capture, key);
+		await operator.session.execute(raiseFormatSql(operator.schema));
 		await resetTo(operator, capture, subscription, target);
 		return { checkpointKey: subscription.key, resetTo: target };
 	});

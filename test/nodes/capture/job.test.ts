@@ -35,6 +35,18 @@ test('frees the writers of a table whose column was dropped while n8n is down', 
 	expect(await active.seen('insert 2')).toEqual(['insert 2']);
 });
 
+test('frees the writers of a retyped column, and lets a widened one be', async () => {
+	const { name, run, objects } = await captured();
+	const write = () => sql(`INSERT INTO ${name} VALUES (1, 'NEW', 'many')`);
+	await sql(`ALTER TABLE ${name} ALTER (QTY BIGINT, STATUS NVARCHAR(99))`);
+	await run();
+	expect(await objects()).toEqual(INSTALLED);
+	await sql(`ALTER TABLE ${name} ALTER (QTY NVARCHAR(30))`);
+	await expect(write()).rejects.toThrow();
+	await run();
+	await write();
+});
+
 test('gives a running reader one interval to mend a trigger, and no more', async () => {
 	const { name, more, run } = await captured({ createTriggers: false });
 	const active = await start(name, more);

@@ -4,6 +4,7 @@ import { IS_HELD } from './lease';
 import { controlTable, JOB_NAME, JOB_PROCEDURE, logTable, PREFIX } from './names';
 import { purgeSql, retentionSql } from './purge';
 import { DDL_LOCK_WAIT_MS } from './script';
+import { LOG_TYPE_NAME_SQL } from './shape';
 import { stampSql } from './stamp';
 
 const INTERVAL_SECONDS = 15;
@@ -19,8 +20,37 @@ const noteTime = (schema: string, name: 'ran' | 'saw'): string =>
 const forCapture = (sql: string): string =>
 	`EXECUTE IMMEDIATE ${sql.split(SOME_ID).map(literal).join(' || :v_id || ')}`;
 
+const HALT = `"STATE" = 'halted', "REVISION" = "REVISION" + 1`;
+
 /** One table's failure must not keep the job from the next. It is raised at the end. */
 const GO_ON = 'DECLARE EXIT HANDLER FOR SQLEXCEPTION v_failure = ::SQL_ERROR_MESSAGE;';
+
+/** A trigger can stay valid when its column is retyped, and then fails writes of values that the log cannot take. */
+function haltRetyped(schema: string): string {
+	const captures = controlTable(schema, 'CAPTURES');
+	const idOfColumn = `'|' || TO_NVARCHAR("COLUMN_ID") || ':'`;
+	return `WHILE :v_id IS NOT NULL DO
+    SELECT MIN("ID") INTO v_id FROM ${captures} WHERE "ID" > :v_id AND "STATE" = 'active' AND "ID" NOT IN (
+      SELECT "CAPTURE_ID" FROM ${controlTable(schema, 'SUBSCRIPTIONS')} JOIN ${controlTable(schema, 'LEASES')}
+      ON "KIND" = 'reader' AND "NAME" = "CHECKPOINT_KEY" WHERE "PHASE" <> 'released' AND ${IS_HELD});
+    IF :v_id IS NOT NULL THEN
+      BEGIN
+        DECLARE v_schema, v_table NVARCHAR(256);
+        DECLARE v_types NVARCHAR(8388607);
+        DECLARE v_revision, v_retyped INTEGER;
+        ${GO_ON}
+        SELECT "SOURCE_SCHEMA", "SOURCE_TABLE", "REVISION", SUBSTR_BEFORE(SUBSTR_AFTER(TO_NVARCHAR("DEFINITION"), '"logTypes":"'), '"')
+        INTO v_schema, v_table, v_revision, v_types FROM ${captures} WHERE "ID" = :v_id;
+        SELECT COUNT(*) INTO v_retyped FROM "SYS"."TABLE_COLUMNS" WHERE "SCHEMA_NAME" = :v_schema AND "TABLE_NAME" = :v_table
+          AND LOCATE(:v_types, ${idOfColumn}) > 0 AND LOCATE(:v_types, ${idOfColumn} || ${LOG_TYPE_NAME_SQL} || '|') = 0;
+        IF :v_retyped > 0 THEN
+          UPDATE ${captures} SET ${HALT} WHERE "ID" = :v_id AND "REVISION" = :v_revision;
+          COMMIT;
+        END IF;
+      END;
+    END IF;
+  END WHILE;`;
+}
 
 /**
  * Drops triggers that block writes, or that log for expired subscribers alone. The capture is marked
@@ -40,7 +70,8 @@ function dropTriggers(schema: string): string {
       LEFT JOIN ${leases} ON "KIND" = 'reader' AND "NAME" = "CHECKPOINT_KEY"
       WHERE "PHASE" <> 'released' AND :v_readers = 0 GROUP BY "CAPTURE_ID"
       HAVING MIN(CASE WHEN "MAY_DROP" = TRUE AND ${idle} >= "EXPIRY_SECONDS" THEN 1 ELSE 0 END) = 1
-    ) AS "EXPIRED" ON ${isOf('"TRIGGER_NAME"', '"CAPTURE_ID"')}
+      UNION ALL SELECT "ID" FROM ${captures} WHERE "STATE" = 'halted'
+    ) AS "UNWANTED" ON ${isOf('"TRIGGER_NAME"', '"CAPTURE_ID"')}
     WHERE "SCHEMA_NAME" = ${literal(schema)} AND "TRIGGER_NAME" LIKE '${escapeLike(PREFIX)}%' ESCAPE '!'
       AND "TRIGGER_NAME" > :v_trigger AND ("IS_VALID" = 'FALSE' OR "CAPTURE_ID" IS NOT NULL);
     IF :v_trigger IS NOT NULL AND :v_readers > 0 AND :v_seen = 0 THEN
@@ -49,7 +80,7 @@ function dropTriggers(schema: string): string {
     ELSEIF :v_trigger IS NOT NULL THEN
       BEGIN
         ${GO_ON}
-        UPDATE ${captures} SET "STATE" = 'halted', "REVISION" = "REVISION" + 1
+        UPDATE ${captures} SET ${HALT}
         WHERE "STATE" IN ('active', 'installing') AND ${isOf(':v_trigger', '"ID"')};
         COMMIT;
         EXECUTE IMMEDIATE ${literal(`DROP TRIGGER ${quote(schema)}."`)} || REPLACE(:v_trigger, '"', '""') || '"';
@@ -62,7 +93,8 @@ function dropTriggers(schema: string): string {
 /** What any running reader does for the whole schema. A log is left alone until a row is overdue. */
 function purgeLogs(schema: string): string {
 	const log = logTable(schema, SOME_ID);
-	return `WHILE :v_readers = 0 AND :v_id IS NOT NULL DO
+	return `v_id = '';
+  WHILE :v_readers = 0 AND :v_id IS NOT NULL DO
     SELECT MIN("ID") INTO v_id FROM ${controlTable(schema, 'CAPTURES')} WHERE "ID" > :v_id;
     IF :v_id IS NOT NULL THEN
       BEGIN
@@ -103,6 +135,7 @@ BEGIN SEQUENTIAL EXECUTION
     EXECUTE IMMEDIATE 'SET TRANSACTION LOCK WAIT TIMEOUT ${DDL_LOCK_WAIT_MS}';
   END;
   SELECT COUNT(*) INTO v_readers FROM ${controlTable(schema, 'LEASES')} WHERE "KIND" = 'reader' AND ${IS_HELD};
+  ${haltRetyped(schema)}
   ${dropTriggers(schema)}
   ${noteTime(schema, 'ran')};
   COMMIT;

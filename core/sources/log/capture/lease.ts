@@ -18,8 +18,15 @@ export class Lease {
 		readonly holder: string,
 	) {}
 
+	/** A reader's row is mostly there, and a capture's mostly not: each tries the likely way first. */
 	async acquire(db: CaptureSession): Promise<boolean> {
-		if (await this.take(db, `("HOLDER" = ? OR NOT (${IS_HELD}))`)) return true;
+		const takeOver = async (): Promise<boolean> =>
+			await this.take(db, `("HOLDER" = ? OR NOT (${IS_HELD}))`);
+		if (this.kind === 'capture') return (await this.create(db)) || (await takeOver());
+		return (await takeOver()) || (await this.create(db));
+	}
+
+	private async create(db: CaptureSession): Promise<boolean> {
 		const table = controlTable(db.schema, 'LEASES');
 		const key = [this.kind, this.name];
 		const text = (length: number): string => `CAST(? AS NVARCHAR(${length}))`;

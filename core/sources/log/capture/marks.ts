@@ -1,6 +1,15 @@
 import type { Actual, ActualTable, ActualTrigger } from './inspect';
-import { type Capture, type Marks, type Shape, type RowCount, triggerShape } from './model';
+import {
+	type Capture,
+	loggedColumns,
+	shapeOf,
+	type Marks,
+	type Shape,
+	type RowCount,
+	triggerShape,
+} from './model';
 import { EVENTS, triggerName } from './names';
+import { logTypeName } from './shape';
 
 /** The triggers on the table that bear the names which this state of the capture gives them. */
 export function currentTriggers(capture: Capture, { triggers }: Actual): ActualTrigger[] {
@@ -43,12 +52,17 @@ const later = (known = '', seen = ''): string => (seen > known ? seen : known);
 export function marksOf(next: Capture, table: ActualTable, actual: Actual): Marks {
 	const old = next.definition.marks;
 	const working = currentTriggers(next, actual).filter(({ valid, enabled }) => valid && enabled);
+	const ids = new Map(table.columnIds);
+	const logTypes = loggedColumns(shapeOf(next)).map(
+		({ name, type }) => `${ids.get(name)}:${logTypeName(type)}`,
+	);
 	return {
 		columnIds: [...new Map([...(old?.columnIds ?? []), ...table.columnIds])],
 		triggerIds: working.map(({ name, id }) => [name, id]),
 		truncatedAt: later(old?.truncatedAt, table.truncatedAt),
 		logTruncatedAt: later(old?.logTruncatedAt, actual.logTruncatedAt),
 		ranges: table.ranges,
+		logTypes: `|${logTypes.join('|')}|`,
 		rowCount: working.length === EVENTS.length ? rowCountOf(old?.rowCount, actual) : undefined,
 	};
 }

@@ -53,6 +53,8 @@ export interface Marks {
 	truncatedAt: string;
 	logTruncatedAt: string;
 	ranges: string[];
+	/** `|id:type|id:type|` for the logged columns: a form that the scheduler job can search. */
+	logTypes: string;
 	rowCount?: RowCount;
 }
 

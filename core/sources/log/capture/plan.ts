@@ -10,6 +10,8 @@ export interface Step {
 	sql: string;
 	/** `save` writes the capture's state, and must change one row. */
 	kind: 'save' | 'ddl' | 'dml';
+	/** What a `save` writes. */
+	saved?: Capture;
 }
 
 /**
@@ -25,7 +27,7 @@ export function plan(schema: string, desired: Capture, actual: Actual): Step[] {
 			steps.push({ kind: 'dml', sql: raiseFormatSql(schema) });
 		}
 		stored = { ...capture, revision: (stored?.revision ?? 0) + 1 };
-		steps.push({ kind: 'save', sql: saveSql(schema, stored) });
+		steps.push({ kind: 'save', sql: saveSql(schema, stored), saved: stored });
 	};
 	const add = (kind: Step['kind'], statements: string[]): void => {
 		steps.push(...statements.map((sql) => ({ kind, sql })));

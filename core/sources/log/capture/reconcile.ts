@@ -13,7 +13,7 @@ import { captureId } from './names';
 import { plan, type Step } from './plan';
 import { lackOfPrivileges } from './privileges';
 import { blockOf } from './script';
-import { sqlOf, type Survey, survey } from './survey';
+import { sqlOf, type Survey, survey, surveyOf } from './survey';
 
 const MAX_ROUNDS = 12;
 const MAX_ATTEMPTS = 3;
@@ -83,12 +83,21 @@ async function converge(
 ): Promise<Actual> {
 	let intent = operator.runsDdl ? wanted : onlyWidening(wanted);
 	let [refusals, conflicts] = [0, 0];
+	// After its own save, this need not read the state again. The lease keeps the subscribers as they are.
+	let known: Pick<Actual, 'stored' | 'subscribers'> | undefined;
 	for (let round = 0; round < MAX_ROUNDS; round++) {
-		const found = await survey(operator, tableName, intent);
+		const found: Survey = known
+			? await surveyOf(operator, tableName, known.stored, intent, known.subscribers)
+			: await survey(operator, tableName, intent);
+		known = undefined;
 		const { actual, desired } = found;
 		if (!desired || found.steps.length === 0) return actual;
 		const refusal = await refusalToRelog(operator, found);
-		if (refusal && intent.logging?.onlyWidens) throw refusal;
+		if (refusal && intent.logging?.onlyWidens) {
+			// What has happened to the table is still noted and mended.
+			await converge(operator, holdOn, tableName, { action: 'keep' });
+			throw refusal;
+		}
 		if (refusal) {
 			intent = onlyWidening(intent);
 			continue;
@@ -104,11 +113,12 @@ async function converge(
 				if (operator.runsDdl && !isLocked) await unblockWriters(operator, now.actual);
 				throw await refusedStep(operator, now, outcome);
 			}
-		} else if (outcome === 'done' && found.steps.every(({ kind }) => kind === 'save')) {
-			const revision = (actual.stored?.revision ?? 0) + steps.length;
-			return { ...actual, stored: { ...desired, revision } };
-		} else if (desired.state === 'removing' && steps.at(-1)?.kind === 'dml') {
-			await retireJob(operator);
+		} else if (desired.state === 'removing') {
+			if (steps.at(-1)?.kind === 'dml') await retireJob(operator);
+		} else if (outcome === 'done') {
+			const stored = steps.findLast(({ saved }) => saved)?.saved;
+			if (found.steps.every(({ kind }) => kind !== 'ddl')) return { ...actual, stored };
+			known = stored && { stored, subscribers: actual.subscribers };
 		}
 	}
 	throw new Failure(`The capture of ${fullName(tableName)} does not stay as it is set up`, {

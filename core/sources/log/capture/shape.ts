@@ -2,7 +2,7 @@ import type { Table, TableColumn } from '../../../catalog/table';
 import type { SqlType } from '../../../driver/session';
 import { foldName } from '../../../sql/identifier';
 import { typeSql } from '../../../sql/type';
-import { familyOf } from '../../../values/family';
+import { familyOf, typeNamesOf } from '../../../values/family';
 import { isDelivered } from '../../table/readable';
 import { loggedColumns, type Shape, type ShapeColumn } from './model';
 
@@ -28,6 +28,18 @@ export function logType(type: SqlType): string {
 	if (family !== 'decimal') return WIDEST.get(type.name) ?? type.name;
 	return (type.length ?? 0) > FLOATING_DECIMAL_DIGITS ? `DECIMAL(38,${type.scale})` : 'DECIMAL';
 }
+
+/** A log type without its size. */
+export const logTypeName = (type: SqlType): string => logType(type).split('(')[0];
+
+/** The same in SQL, for a row of SYS.TABLE_COLUMNS. */
+export const LOG_TYPE_NAME_SQL = `CASE "DATA_TYPE_NAME" ${[
+	...typeNamesOf('integer'),
+	...typeNamesOf('decimal'),
+	...WIDEST.keys(),
+]
+	.map((name) => `WHEN '${name}' THEN '${logTypeName({ name })}'`)
+	.join(' ')} ELSE "DATA_TYPE_NAME" END`;
 
 /** One column for each slot that any of the shapes writes to. */
 export const slotsOf = (shapes: Shape[]): ShapeColumn[] => [

@@ -31,18 +31,19 @@ export async function survey(
 	tableName: TableName,
 	intent: Intent,
 ): Promise<Survey> {
-	const stored = await readCapture(db, captureId(tableName));
-	return await surveyOf(db, tableName, stored, intent);
+	return await surveyOf(db, tableName, await readCapture(db, captureId(tableName)), intent);
 }
 
-/** For a caller that has read the stored state, or knows that there is none. */
+/** For a caller that knows the stored state, and perhaps the subscribers. */
 export async function surveyOf(
 	db: CaptureSession,
 	tableName: TableName,
 	stored: Capture | undefined,
 	intent: Intent,
+	known?: string[],
 ): Promise<Survey> {
-	const subscribers = stored && intent.logging ? await subscriberKeys(db, stored.id) : [];
+	const subscribers =
+		known ?? (stored && intent.logging ? await subscriberKeys(db, stored.id) : []);
 	return assess(db.schema, { ...(await inspect(db, tableName, stored)), subscribers }, intent);
 }
 

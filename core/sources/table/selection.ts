@@ -25,6 +25,8 @@ export interface Choice extends TableSettings {
 	labels: Labels;
 	/** Present with SAP Values. */
 	dictionary?: TableDictionary;
+	/** With SAP Values, the columns that the table or its dictionary still has. */
+	convertible?: Set<string>;
 }
 
 /** The columns that there are to choose from: a table's now, or those that a trigger logged. */
@@ -63,13 +65,16 @@ export async function choose(
 	if (sapValues) further.push('sapValues');
 	if (chosen.parameters) further.push(fromSql(table, chosen.parameters));
 	const facts = [filter, keyColumns, columns.toSorted(), sapClient, runMode, ...further];
+	const dictionary = sapValues ? await readDictionary(session, table) : undefined;
 	return {
 		...chosen,
 		client,
 		condition: [filter, client].filter(Boolean).join(' AND ') || undefined,
 		digest: createHash('sha256').update(JSON.stringify(facts)).digest('hex'),
 		labels: await readLabels(session, table, labelLanguage),
-		dictionary: sapValues ? await readDictionary(session, table) : undefined,
+		dictionary,
+		convertible:
+			dictionary && new Set([...table.columns, ...dictionary.fields].map(({ name }) => name)),
 	};
 }
 
@@ -87,7 +92,12 @@ export function select<Column extends ResultColumn>(
 		...new Set(keyNames.map((one) => requireAvailable({ schema, name }, available, one))),
 	];
 	const chosen = new Set([...key, ...present(choice.columns)]);
-	const columns = available.columns.filter((one) => choice.columns.length === 0 || chosen.has(one));
+	// The log can hold a column that is gone from the dictionary, whose stored values would pass for converted.
+	const isKnown = (one: Column): boolean =>
+		key.includes(one) || choice.convertible?.has(one.name) !== false;
+	const columns = available.columns.filter(
+		(one) => (choice.columns.length === 0 || chosen.has(one)) && isKnown(one),
+	);
 	const { condition, parameters, labels, dictionary } = choice;
 	const names = key.map(({ name }) => name);
 	const converter = dictionary && new Converter(dictionary, columns, names);

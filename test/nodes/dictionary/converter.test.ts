@@ -5,7 +5,7 @@ import { typeSql } from '../../../core/sql/type';
 import { rowReader } from '../../../core/values/read';
 import { useHana } from '../../fixtures/hana';
 import { databaseFor, failureOf } from '../driver/database';
-import { addAbapTable, createErp } from './erp';
+import { addAbapTable, createErp, runAll } from './erp';
 
 const hana = useHana();
 beforeAll(() => createErp(hana));
@@ -57,6 +57,30 @@ test.each([
 	['the valuation area', 'MBEW', ['STPRS'], [[31.5], [5200]]],
 ])('an amount is shifted by the currency of %s, also in SQL', async (_, table, names, amounts) => {
 	expect(await convert(table, names)).toMatchObject({ rows: amounts, inSql: amounts });
+});
+
+test('a currency is also found by a plant, by a check table, and in an included structure', async () => {
+	await addAbapTable(hana, 'T001W', {
+		key: 'MANDT WERKS:BWKEY',
+		fields: 'BWKEY',
+		rows: [['100', 'OSA', '5010']],
+	});
+	await addAbapTable(hana, 'ZPLANT', {
+		key: 'MANDT WERKS:BWKEY',
+		fields: 'STPRS>T001.WAERS',
+		rows: [['100', 'OSA', 1]],
+	});
+	await addAbapTable(hana, 'ZLEDGER', {
+		key: 'RCLNT:MANDT RBUKRS:BUKRS',
+		fields: 'DMBTR>T001.WAERS WRBTR>ZPART.WAERS WAERS',
+		rows: [['100', '5000', 1, 1, 'KWD']],
+	});
+	await runAll(hana, [
+		"UPDATE DD03L SET CHECKTABLE = 'T001' WHERE FIELDNAME = 'RBUKRS'",
+		"INSERT INTO DD03L (TABNAME, FIELDNAME, AS4LOCAL, PRECFIELD) VALUES ('ZLEDGER', '.INCLUDE', 'A', 'ZPART')",
+	]);
+	expect(await convert('ZPLANT', ['STPRS'])).toMatchObject({ rows: [[100]], inSql: [[100]] });
+	expect((await convert('ZLEDGER', ['DMBTR', 'WRBTR'])).rows).toEqual([[100, 0.1]]);
 });
 
 test('the greatest amounts keep every digit, and fit their type', async () => {

@@ -10,7 +10,8 @@ beforeAll(() => createErp(hana));
 
 const options = { sapValues: true, sapClient: '100' };
 const copies = (active) => active.events.filter(({ op }) => op === 'copyEnd').length;
-const audit = (operation, table) => rig.apply([{ table }], { operation });
+const audit = (operation, table) =>
+	rig.apply([{ table }], { operation, options: { recheckAfter: 0 } });
 
 test('a mirror with SAP Values has real types and labels, and Compare and Repair agree with it', async () => {
 	const rows = [
@@ -120,6 +121,23 @@ test('a line waits for its header, but not for one that was deleted with it', as
 		{ after: { WRBTR: 500 } },
 		{ before: { WRBTR: null, DMBTR: 3 }, invalidValues: 1 },
 	]);
+});
+
+test('a field is converted while it is being activated, and left out once it is gone', async () => {
+	await addAbapTable(hana, 'ZEDIT', {
+		key: 'WAERS',
+		fields: 'NETWR>ZEDIT.WAERS WRBTR>ZEDIT.WAERS',
+	});
+	await sql("UPDATE DD03L SET AS4LOCAL = 'N' WHERE TABNAME = 'ZEDIT' AND FIELDNAME = 'WRBTR'");
+	await (await cdc.start('ZEDIT', { options })).close();
+	await runAll(hana, [
+		"INSERT INTO ZEDIT VALUES ('JPY', 10, 20)",
+		'ALTER TABLE ZEDIT DROP (NETWR)',
+		"DELETE FROM DD03L WHERE TABNAME = 'ZEDIT' AND FIELDNAME = 'NETWR'",
+	]);
+	const active = await cdc.start('ZEDIT', { options });
+	await active.seen('insert JPY');
+	expect(active.events[0].after).toEqual({ WAERS: 'JPY', WRBTR: 2000 });
 });
 
 test("samples are converted, and events have labels in the credential's language", async () => {

@@ -5,21 +5,32 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { named } from '../e2e/realN8n';
 import { activate, runNode } from '../fixtures/engine';
 import { createPostgres, DRIVERS, openHana } from '../fixtures/hana';
+import { startMySql } from '../fixtures/mysql';
 import { startOdp } from '../fixtures/odp/server';
 import { triggerOn } from '../fixtures/odp/trigger';
+import { startS3 } from '../fixtures/s3';
 import { liveMegabytes, type Figure } from './measure';
 
-const WARM_UP_MS = 90_000;
-const SOAK_MS = 600_000;
+const SOAK_MS = Number(process.env.SOAK_SECONDS ?? 600) * 1000;
+const WARM_UP_MS = Math.min(90_000, SOAK_MS);
 const ACTIVE_MS = 4000;
 /** Past the idle time of the HANA pools, as set below, and of the PostgreSQL pool. */
 const REST_MS = 40_000;
 const KEYS = 500;
+const MIRRORS = [
+	['checked', { options: { checkInterval: 3 } }, {}],
+	['keyed', { detectBy: 'keyTriggers' }, { history: true }],
+	['whole', { deliver: 'transactions' }, {}],
+	['cursor', { detectBy: 'column' }, { target: 'mysql', targetSchema: '' }],
+	['lake', {}, { target: 's3' }],
+];
 
 /** Steps to repeat side by side, on a table of the driver's own. */
-async function loadOn(driver, hana, postgres, tally) {
+async function loadOn(driver, hana, targets, tally) {
 	const table = `SOAK_${driver.toUpperCase()}`;
-	await hana.sql(`CREATE COLUMN TABLE ${table} (ID INTEGER PRIMARY KEY, N INTEGER, NOTE NCLOB)`);
+	await hana.sql(
+		`CREATE COLUMN TABLE ${table} (ID INTEGER PRIMARY KEY, N INTEGER, CHANGED TIMESTAMP, NOTE NCLOB)`,
+	);
 	const credentials = {
 		sapHanaApi: { ...hana.credential, driver, advanced: true, maxIdleTime: 20 },
 	};
@@ -32,7 +43,12 @@ async function loadOn(driver, hana, postgres, tally) {
 	}
 
 	async function change(n) {
-		const row = (_, at) => ({ ID: (n * 20 + at) % KEYS, N: n, NOTE: 'x'.repeat(n % 3000) });
+		const row = (_, at) => ({
+			ID: (n * 20 + at) % KEYS,
+			N: n,
+			CHANGED: new Date().toISOString(),
+			NOTE: 'x'.repeat(n % 3000),
+		});
 		const items = Array.from({ length: 20 }, row);
 		await run('sapHanaWrite', { operation: 'upsert', table: named(table) }, { items });
 		await run('sapHanaExecute', { sql: `DELETE FROM ${table} WHERE ID = ${n % KEYS}` });
@@ -46,24 +62,37 @@ async function loadOn(driver, hana, postgres, tally) {
 			{ sql: `SELECT * FROM ${table} WHERE N <> ${n} AND ID < ((id))` },
 			{ items: [{ id: 50 }] },
 		);
+		const file = ['csv', 'xlsx', 'parquet'][n % 3];
+		await run('sapHanaQuery', {
+			sql: `SELECT ID, N FROM ${table} WHERE ID < 50`,
+			options: { file },
+		});
 		await run('sapHanaQuery', { sql: `SELECT 1 / (N - N) FROM NOWHERE_${n}` }, { fails: true });
 		await sleep(100);
 	}
 
-	const mirror = () =>
-		activeForAWhile(tally, {
+	/** Each kind of mirror has a workflow and a target schema of its own, and they take turns. */
+	function mirror(n) {
+		const [name, { options, ...trigger }, replicate] = MIRRORS[n % MIRRORS.length];
+		const tableSettings = { values: [{ table, cursorColumns: ['CHANGED'] }] };
+		return activeForAWhile(tally, {
 			type: 'sapHanaCdcTrigger',
-			workflowId: table,
-			parameters: { tables: [table], runMode: 'fullThenChanges', options: { pollInterval: 0.2 } },
+			workflowId: `${table} ${name}`,
+			parameters: {
+				...{ tables: [table], runMode: 'fullThenChanges', tableSettings, ...trigger },
+				options: { pollInterval: 0.2, ...options },
+			},
 			...account,
 			then: [
 				{
 					type: 'sapHanaReplicate',
+					parameters: { targetSchema: name, ...replicate },
 					credentialId: driver,
-					credentials: { ...credentials, sapHanaPostgresTargetApi: postgres.credential },
+					credentials: { ...credentials, ...targets },
 				},
 			],
 		});
+	}
 	return [change, read, mirror];
 }
 
@@ -87,6 +116,12 @@ async function repeat(steps, durationMs) {
 
 export default async (): Promise<Figure[]> => {
 	const [hana, postgres, sap] = await Promise.all([openHana(), createPostgres(), startOdp()]);
+	const [mysql, s3] = await Promise.all([startMySql(), startS3()]);
+	const targets = {
+		sapHanaPostgresTargetApi: postgres.credential,
+		sapHanaMySqlTargetApi: mysql.credential,
+		sapHanaS3TargetApi: s3.credential,
+	};
 	const tally = { executions: 0, activations: 0, events: 0 };
 	const statements = () =>
 		hana.sql('SELECT COUNT(*) AS N FROM SYS.M_PREPARED_STATEMENTS GROUP BY CONNECTION_ID');
@@ -101,7 +136,7 @@ export default async (): Promise<Figure[]> => {
 			await sleep(2000);
 		},
 	];
-	for (const driver of DRIVERS) steps.push(...(await loadOn(driver, hana, postgres, tally)));
+	for (const driver of DRIVERS) steps.push(...(await loadOn(driver, hana, targets, tally)));
 
 	async function levelAfter(durationMs) {
 		await repeat(steps, durationMs);
@@ -117,7 +152,7 @@ export default async (): Promise<Figure[]> => {
 	const before = await levelAfter(WARM_UP_MS);
 	Object.assign(tally, { executions: 0, activations: 0, events: 0 });
 	const after = await levelAfter(SOAK_MS);
-	await Promise.all([sap.close(), postgres.close()]).then(hana.close);
+	await Promise.all([sap, postgres, mysql, s3].map((server) => server.close())).then(hana.close);
 
 	return [
 		{

@@ -34,6 +34,8 @@ import {
 	updateSubscription,
 } from './subscriptions';
 
+const ONLY_TO_CHECK = { withLabels: false };
+
 export interface FollowedTable {
 	tableName: TableName;
 	table: TableSettings;
@@ -102,7 +104,7 @@ export class Activation {
 		const subscription = own.find((one) => one.captureId === capture?.id);
 		if (!capture || !continues(subscription, capture)) {
 			const found = known ?? (await requireReadable(operator.session, settings.schema, table.name));
-			const choice = await choose(operator.session, found, table, settings);
+			const choice = await choose(operator.session, found, table, settings, ONLY_TO_CHECK);
 			return {
 				tableName: { schema: found.schema, name: found.name },
 				table,
@@ -123,7 +125,7 @@ export class Activation {
 		// Before any check: stale triggers may be blocking writers.
 		const actual = await keep();
 		if (!actual?.table) return candidate;
-		const choice = await choose(operator.session, actual.table, table, settings);
+		const choice = await choose(operator.session, actual.table, table, settings, ONLY_TO_CHECK);
 		const isEdited = subscription?.checkpoint.selection !== choice.digest;
 		const demand = await this.check(actual.table, choice, capture, isEdited).catch(
 			(error: unknown) => {

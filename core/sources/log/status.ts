@@ -11,7 +11,7 @@ import {
 } from './capture/model';
 import { logName, logTable, sequenceName } from './capture/names';
 import { ddlScript } from './capture/script';
-import { sqlOf, type Survey, survey } from './capture/survey';
+import { sqlOf, type CaptureSurvey, survey } from './capture/survey';
 import { type Standing, subscriberStatus, tableHealth } from './subscriberStatus';
 import { liveSubscriptions, type Subscription } from './subscriptions';
 
@@ -60,7 +60,7 @@ export async function statusOf(
 	};
 }
 
-function problemsOf(stored: Capture, { actual, desired = stored, steps }: Survey): string[] {
+function problemsOf(stored: Capture, { actual, desired = stored, steps }: CaptureSurvey): string[] {
 	const problems = desired.definition.incidents
 		.filter(({ shape, gaps }) => shape > stored.shape || gaps > stored.gaps)
 		.map(({ text }) => text);

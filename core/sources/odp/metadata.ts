@@ -66,7 +66,7 @@ export async function readEntitySets(client: ODataClient, service: string): Prom
 		return {
 			service,
 			name,
-			...shapeOf(type),
+			...entityTypeOf(type),
 			tracksChanges: set['@change-tracking'] === 'true' || deltaLinks !== undefined,
 			deltaLinks,
 			subscribedFunction: functionOf('ChangeTrackingDetails'),
@@ -112,9 +112,9 @@ function parseXml(xml: string): Element {
 	}
 }
 
-type Shape = Pick<EntitySet, 'properties' | 'key' | 'modeColumn' | 'counterColumn'>;
+type EntityType = Pick<EntitySet, 'properties' | 'key' | 'modeColumn' | 'counterColumn'>;
 
-function shapeOf(type: Element): Shape {
+function entityTypeOf(type: Element): EntityType {
 	const all = children(type, 'Property');
 	const control = (semantics: string, name: string): string | undefined =>
 		all.find((one) => one['@semantics'] === semantics || nameOf(one) === name)?.['@Name'];

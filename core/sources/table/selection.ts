@@ -57,6 +57,7 @@ export async function choose(
 	table: Table,
 	chosen: TableSettings,
 	{ sapClient, runMode, sapValues, labelLanguage }: TriggerSettings,
+	{ withLabels = true } = {},
 ): Promise<Choice> {
 	const { filter, keyColumns, columns, clientColumn } = chosen;
 	const client = await clientCondition(session, table, sapClient, clientColumn);
@@ -71,7 +72,7 @@ export async function choose(
 		client,
 		condition: [filter, client].filter(Boolean).join(' AND ') || undefined,
 		digest: createHash('sha256').update(JSON.stringify(facts)).digest('hex'),
-		labels: await readLabels(session, table, labelLanguage),
+		labels: withLabels ? await readLabels(session, table, labelLanguage) : { columns: new Map() },
 		dictionary,
 		convertible:
 			dictionary && new Set([...table.columns, ...dictionary.fields].map(({ name }) => name)),

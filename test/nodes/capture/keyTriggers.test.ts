@@ -1,4 +1,6 @@
 import { runJobs } from '../../fixtures/jobs';
+import { until } from '../../fixtures/until';
+import { useRig } from '../replicate/rig';
 import { brief, INSTALLED, numbered, ORDERS, replay, useCapture } from './harness';
 
 const { hana, status, table, start, subscribe, sql, insert, runAll, ...cdc } = useCapture();
@@ -112,4 +114,30 @@ test('needs a key', async () => {
 	const name = await table('ID INTEGER');
 	await expect(start(name, { detectBy })).rejects.toThrow(/no primary key, and Key Triggers need/);
 	expect(await cdc.objects(name)).toEqual([]);
+});
+
+describe('into Replicate', () => {
+	const rig = useRig(hana, 'postgres');
+
+	test('the replica follows deletes, and a column that comes back empty', async () => {
+		const name = await table(ORDERS, numbered(3));
+		const more = { detectBy, runMode: 'fullThenChanges', then: [rig.node()] };
+		const holds = (rows) =>
+			until(async () => JSON.stringify(await rig.rows(name)) === JSON.stringify(rows));
+		const active = await start(name, more);
+		await active.seen('copyEnd');
+		await runAll([`DELETE FROM ${name} WHERE ID = 1`, `UPDATE ${name} SET ID = ID + 1`]);
+		await holds([
+			[3, 'NEW', 1],
+			[4, 'NEW', 2],
+		]);
+		expect(active.failures).toEqual([]);
+		await active.close();
+		await runAll([`ALTER TABLE ${name} DROP (QTY)`, `ALTER TABLE ${name} ADD (QTY INTEGER)`]);
+		await (await start(name, more)).seen('copyEnd');
+		await holds([
+			[3, 'NEW', null],
+			[4, 'NEW', null],
+		]);
+	});
 });

@@ -6,7 +6,7 @@ import { objectNames, triggerNames } from './inspect';
 import { type CaptureSession } from './model';
 import { needs } from './privileges';
 import { ddlScript } from './script';
-import { sqlOf, type Survey } from './survey';
+import { sqlOf, type CaptureSurvey } from './survey';
 
 export const isLockConflict = (error: unknown): boolean =>
 	hasCode(error, HanaCode.lockTimeout, HanaCode.deadlock, HanaCode.resourceBusy);
@@ -35,7 +35,7 @@ export const forTheDba = (tableNames: TableName[], statements: string[], cause?:
 /** Why HANA refused a step, and what is left to do. `now` is a look taken after the refusal. */
 export async function refusedStep(
 	db: CaptureSession,
-	now: Survey,
+	now: CaptureSurvey,
 	error: HanaError,
 ): Promise<Failure> {
 	const { actual, desired } = now;

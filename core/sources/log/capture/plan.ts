@@ -6,7 +6,7 @@ import { EVENTS, triggerName } from './names';
 import { slotsOf } from './shape';
 import { forgetSql, saveSql } from './store';
 
-export interface Step {
+export interface PlannedStep {
 	sql: string;
 	/** `save` writes the capture's state, and must change one row. */
 	kind: 'save' | 'ddl' | 'dml';
@@ -18,8 +18,8 @@ export interface Step {
  * The statements that lead from what exists to what should. DDL commits, so any step may be the last
  * before a crash: the state is written first, and planning again from there finishes the job.
  */
-export function plan(schema: string, desired: Capture, actual: Actual): Step[] {
-	const steps: Step[] = [];
+export function plan(schema: string, desired: Capture, actual: Actual): PlannedStep[] {
+	const steps: PlannedStep[] = [];
 	let stored = actual.stored;
 	const save = (capture: Capture): void => {
 		if (stored && contentOf(stored) === contentOf(capture)) return;
@@ -29,7 +29,7 @@ export function plan(schema: string, desired: Capture, actual: Actual): Step[] {
 		stored = { ...capture, revision: (stored?.revision ?? 0) + 1 };
 		steps.push({ kind: 'save', sql: saveSql(schema, stored), saved: stored });
 	};
-	const add = (kind: Step['kind'], statements: string[]): void => {
+	const add = (kind: PlannedStep['kind'], statements: string[]): void => {
 		steps.push(...statements.map((sql) => ({ kind, sql })));
 	};
 

@@ -10,10 +10,10 @@ import { retireJob } from './job';
 import { Lease, LEASE_SECONDS } from './lease';
 import { pendingIncident, type CaptureSession } from './model';
 import { captureId } from './names';
-import { plan, type Step } from './plan';
+import { plan, type PlannedStep } from './plan';
 import { lackOfPrivileges } from './privileges';
 import { blockOf } from './script';
-import { sqlOf, type Survey, survey, surveyOf } from './survey';
+import { sqlOf, type CaptureSurvey, survey, surveyOf } from './survey';
 
 const MAX_ROUNDS = 12;
 const MAX_ATTEMPTS = 3;
@@ -86,7 +86,7 @@ async function converge(
 	// After its own save, this need not read the state again. The lease keeps the subscribers as they are.
 	let known: Pick<Actual, 'stored' | 'subscribers'> | undefined;
 	for (let round = 0; round < MAX_ROUNDS; round++) {
-		const found: Survey = known
+		const found: CaptureSurvey = known
 			? await surveyOf(operator, tableName, known.stored, intent, known.subscribers)
 			: await survey(operator, tableName, intent);
 		known = undefined;
@@ -130,7 +130,10 @@ const onlyWidening = (intent: Intent): Intent =>
 	intent.logging ? { ...intent, logging: { ...intent.logging, onlyWidens: true } } : intent;
 
 /** Asked before anything is written: one subscriber's wish must not leave the others with a repair. */
-async function refusalToRelog(operator: Operator, found: Survey): Promise<Error | undefined> {
+async function refusalToRelog(
+	operator: Operator,
+	found: CaptureSurvey,
+): Promise<Error | undefined> {
 	const { stored, tableName } = found.actual;
 	const isRelogged = String(stored?.definition.logged) !== String(found.desired?.definition.logged);
 	if (!stored || !isRelogged || found.steps.every(({ kind }) => kind !== 'ddl')) return undefined;
@@ -140,7 +143,11 @@ async function refusalToRelog(operator: Operator, found: Survey): Promise<Error 
 }
 
 /** The part of a plan to run before the next look. */
-function stepsFor({ runsDdl }: Operator, found: Survey, steps: Step[]): Step[] {
+function stepsFor(
+	{ runsDdl }: Operator,
+	found: CaptureSurvey,
+	steps: PlannedStep[],
+): PlannedStep[] {
 	const { stored, tableName, logColumns } = found.actual;
 	const firstDdl = steps.findIndex(({ kind }) => kind === 'ddl');
 	if (firstDdl < 0) return steps;
@@ -164,7 +171,7 @@ function stepsFor({ runsDdl }: Operator, found: Survey, steps: Step[]): Step[] {
 async function run(
 	{ session }: Operator,
 	holdOn: () => Promise<void>,
-	steps: Step[],
+	steps: PlannedStep[],
 ): Promise<'done' | 'outdated'> {
 	for (const { sql, kind } of steps) {
 		await holdOn();

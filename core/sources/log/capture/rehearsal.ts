@@ -3,7 +3,7 @@ import type { Json } from '../../../values/json';
 import type { CaptureSession } from './model';
 import { isSqlError, Scratch, type ScratchName } from './scratch';
 
-interface Stage {
+interface RehearsalStage {
 	scratch: Scratch;
 	table: ScratchName;
 	log: string;
@@ -14,13 +14,16 @@ export interface Essential {
 	assumption: string;
 	expected: Json;
 	/** Starts from the rows 1 and 2, and an empty log. */
-	observe(stage: Stage): Promise<Json>;
+	observe(stage: RehearsalStage): Promise<Json>;
 }
 
 const NOTE = 'a😀é漢'.repeat(1500);
 
 /** As `U 1 2`: the operation, the old key and the new key. */
-async function logged({ scratch, log }: Stage, ...statements: string[]): Promise<string[]> {
+async function logged(
+	{ scratch, log }: RehearsalStage,
+	...statements: string[]
+): Promise<string[]> {
 	await scratch.run(...statements);
 	const rows = await scratch.rows(`SELECT "OP", "O1", "N1" FROM ${log}`);
 	return rows.map((row) => row.filter((value) => value !== null).join(' ')).sort();
@@ -84,9 +87,9 @@ export const ESSENTIALS = {
 	},
 } satisfies Record<string, Essential>;
 
-const stages = new WeakMap<Scratch, Promise<Stage>>();
+const stages = new WeakMap<Scratch, Promise<RehearsalStage>>();
 
-async function createStage(scratch: Scratch): Promise<Stage> {
+async function createStage(scratch: Scratch): Promise<RehearsalStage> {
 	const table = await scratch.table(
 		'ID INTEGER PRIMARY KEY, AMOUNT DECIMAL(38,10), MOMENT TIMESTAMP, NOTE NCLOB',
 	);
@@ -96,7 +99,7 @@ async function createStage(scratch: Scratch): Promise<Stage> {
 /** All of a run's essentials share one table, since creating triggers is what takes time. */
 export async function rehearse(scratch: Scratch, essential: Essential): Promise<Json> {
 	if (!stages.has(scratch)) stages.set(scratch, createStage(scratch));
-	const stage = (await stages.get(scratch)) as Stage;
+	const stage = (await stages.get(scratch)) as RehearsalStage;
 	await scratch.run(
 		`DELETE FROM ${stage.table}`,
 		`INSERT INTO ${stage.table} (ID) SELECT 1 FROM SYS.DUMMY UNION ALL SELECT 2 FROM SYS.DUMMY`,

@@ -3,18 +3,18 @@ import { desire, type Intent } from './desire';
 import { type Actual, inspect, withoutCapture } from './inspect';
 import type { Capture, CaptureSession } from './model';
 import { captureId } from './names';
-import { isNews, plan, type Step } from './plan';
+import { isNews, plan, type PlannedStep } from './plan';
 import { readCapture, subscriberKeys } from './store';
 
 /** The state of a capture, and all the statements that it needs. */
-export interface Survey {
+export interface CaptureSurvey {
 	actual: Actual;
 	desired?: Capture;
-	steps: Step[];
+	steps: PlannedStep[];
 }
 
 /** Plans to the end, as a script must: it cannot look at the catalog between the stages of a removal. */
-export function assess(schema: string, actual: Actual, intent: Intent): Survey {
+export function assess(schema: string, actual: Actual, intent: Intent): CaptureSurvey {
 	const desired = desire(actual, intent);
 	const steps = desired ? plan(schema, desired, actual) : [];
 	if (desired?.state === 'removing' && actual.triggers.length > 0) {
@@ -30,7 +30,7 @@ export async function survey(
 	db: CaptureSession,
 	tableName: TableName,
 	intent: Intent,
-): Promise<Survey> {
+): Promise<CaptureSurvey> {
 	return await surveyOf(db, tableName, await readCapture(db, captureId(tableName)), intent);
 }
 
@@ -41,14 +41,14 @@ export async function surveyOf(
 	stored: Capture | undefined,
 	intent: Intent,
 	known?: string[],
-): Promise<Survey> {
+): Promise<CaptureSurvey> {
 	const subscribers =
 		known ?? (stored && intent.logging ? await subscriberKeys(db, stored.id) : []);
 	return assess(db.schema, { ...(await inspect(db, tableName, stored)), subscribers }, intent);
 }
 
 /** For someone else to run. Marks that only need noting are left to the next reader. */
-export function sqlOf({ actual: { stored }, desired, steps }: Survey): string[] {
+export function sqlOf({ actual: { stored }, desired, steps }: CaptureSurvey): string[] {
 	const isNote = desired?.state === stored?.state && desired && !isNews(desired, stored);
 	return isNote && steps.every(({ kind }) => kind !== 'ddl') ? [] : steps.map(({ sql }) => sql);
 }

@@ -20,6 +20,7 @@ const COMPACT = /^(\d{4})(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)(?:[.,](\d+))?Z?)
 const CLOCK =
 	/(?:^|T|,? )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([ap])\.?m\.?)? ?(?:Z|UTC|GMT)?(?:([+-])([01]\d)(?::?([0-5]\d))?)?$/i;
 const NUMERIC_DATE = /^(\d{1,4})([./-]) ?(\d{1,2})\2 ?(\d{1,4})$/;
+const YEAR_LAST = /^\s*(\d\d?)[./-] ?(\d\d?)[./-] ?\d{4}\b/;
 const LANGUAGES = ['en', 'de', 'fr', 'es', 'it', 'nl', 'pt'];
 const MAX_LENGTH = 80;
 const SHORT_YEAR = 'its year does not have four digits';
@@ -99,7 +100,9 @@ const ambiguous = (text: string, why: string): ValueError =>
 
 /** The order of day and month, where this date alone shows it. */
 export function orderShownBy(text: string): 'DMY' | 'MDY' | undefined {
-	const [, first, second] = /^\s*(\d\d?)[./-] ?(\d\d?)[./-] ?\d{4}\b/.exec(text) ?? [];
+	const match = YEAR_LAST.exec(text);
+	if (!match) return undefined;
+	const [, first, second] = match;
 	if (Number(first) > 12) return 'DMY';
 	return Number(second) > 12 ? 'MDY' : undefined;
 }

@@ -137,15 +137,21 @@ export function shortestReal(value: number): number {
 	return value;
 }
 
-const isEmptyDate = (text: string): boolean => text === '' || text.startsWith('0000');
+export const isEmptyDate = (text: string): boolean => text === '' || text.startsWith('0000');
 
 const date: Reader = (value) => (isEmptyDate(value as string) ? null : (value as string));
+
+/** Of a timestamp with all seven digits of its fraction. */
+export const TIMESTAMP_LENGTH = 27;
+
+/** A timestamp shows milliseconds, unless that would leave out a digit. */
+export const shownLength = (full: string): number =>
+	full.startsWith('0000', 23) ? 23 : TIMESTAMP_LENGTH;
 
 function isoTimestamp(value: SqlValue): Json {
 	const text = value as string;
 	if (isEmptyDate(text)) return null;
-	const fraction = text.slice(20, 27).padEnd(7, '0');
-	const digits = fraction.endsWith('0000') ? fraction.slice(0, 3) : fraction;
+	const full = (text.length > 19 ? text : `${text}.`).padEnd(TIMESTAMP_LENGTH, '0');
 	// Unlike `+`, join gives one flat string instead of a tree that keeps all its parts alive.
-	return [text.slice(0, 10), 'T', text.slice(11, 19), '.', digits, 'Z'].join('');
+	return [full.slice(0, 10), 'T', full.slice(11, shownLength(full)), 'Z'].join('');
 }

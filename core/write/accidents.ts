@@ -23,9 +23,9 @@ const DOUBLED = /[ÂÃÄÅ][\u0080-\u00bf]|Ã[„–œŸ‰‡]|â€|â‚¬|ï
 /** Whether the text shows the traces of bytes that were read in the wrong encoding. */
 export function isMisdecoded(text: string): boolean {
 	if (text.includes('\uFFFD')) return true;
+	if (!DOUBLED.test(text)) return false;
 	// Windows-1252 has its own characters for the bytes that continue a UTF-8 character.
-	const asBytes = (): Buffer => Buffer.from(text.replace(/[\u0100-\u2122]/g, '\x80'), 'latin1');
-	return DOUBLED.test(text) && isUtf8(asBytes());
+	return isUtf8(Buffer.from(text.replace(/[\u0100-\u2122]/g, '\x80'), 'latin1'));
 }
 
 export const ENCODING_HINT =
@@ -40,8 +40,10 @@ const SHORTENED = /^\s*-?\d(?:[.,](\d+))?E\+(\d{2,3})\s*$/i;
 const DIGITS_HINT = 'Format the column as text before the numbers go in, and save the file again.';
 
 const shortened: Check = (value) => {
-	const [, fraction = '', exponent] = (typeof value === 'string' && SHORTENED.exec(value)) || [];
-	if (!(Number(exponent) > fraction.length)) return;
+	const match = typeof value === 'string' && SHORTENED.exec(value);
+	if (!match) return;
+	const [, fraction = '', exponent] = match;
+	if (Number(exponent) <= fraction.length) return;
 	throw accident(value, 'has lost digits: a spreadsheet shortened the number', DIGITS_HINT);
 };
 

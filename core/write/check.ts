@@ -72,9 +72,10 @@ class Checker {
 		if (row.fault) return new RowError(row, [], row.fault.reason, { hint: row.fault.hint });
 		const { places, target } = this.plan;
 		const cells = this.blank.slice();
-		for (const field in row.fields) {
+		const { fields } = row;
+		for (const field in fields) {
+			const value = fields[field];
 			const at = places.get(field);
-			const value = row.fields[field];
 			if (at === undefined || value === undefined) continue;
 			if (cells[at] !== undefined) return this.clash(row, at);
 			const writer = this.writers[at];

@@ -1,70 +1,14 @@
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import hanaClient from '@sap/hana-client';
 import hdb from 'hdb';
 
-import { closeAllPools } from '../../core/driver/database';
-import { n8nModules } from '../e2e/n8nModules';
-import { registerNodeType, runNode } from '../fixtures/engine';
-import { binaryDataOnDisk } from '../fixtures/engine/binaryData';
+import { registerNodeType } from '../fixtures/engine';
 import { fullType, nodeTypes } from '../fixtures/engine/registry';
-import { DRIVERS, type Hana, openHana } from '../fixtures/hana';
-import { REPLAY_MARK } from '../sim/protocol/replay';
-import { type Figure, milliseconds, peakMegabytes, sideBySide } from './measure';
-
-const ROWS = 200_000;
-const LIMITED = 5000;
-const COLUMNS = {
-	'ID INTEGER': 'I',
-	'DOCUMENT BIGINT': 'I + 4500000000',
-	'MATERIAL NVARCHAR(18)': `'MAT-' || TO_NVARCHAR(I)`,
-	'PLANT NVARCHAR(4)': `'1000'`,
-	'DESCRIPTION NVARCHAR(60)': `'Kugellager für Pumpe ' || TO_NVARCHAR(I)`,
-	'AMOUNT DECIMAL(15,2)': 'I * 1.25',
-	'QUANTITY DECIMAL(13,3)': 'MOD(I, 977) * 0.125',
-	'TEMPERATURE DOUBLE': 'I * 0.001',
-	'POSTED DATE': `ADD_DAYS(DATE '2026-01-01', MOD(I, 365))`,
-	'CHANGED TIMESTAMP': `ADD_SECONDS(TIMESTAMP '2026-01-01 00:00:00.123', I)`,
-	'RELEASED BOOLEAN': 'CASE WHEN MOD(I, 2) = 0 THEN TRUE ELSE FALSE END',
-	'NOTE NVARCHAR(20)': `CASE WHEN MOD(I, 3) = 0 THEN 'checked' END`,
-};
-const SQL = `SELECT ${REPLAY_MARK} * FROM LARGE`;
-
-async function createTables(hana: Hana) {
-	await hana.sql('CREATE COLUMN TABLE N (N INTEGER)');
-	await hana.sql(
-		'INSERT INTO N VALUES (?)',
-		Array.from({ length: 1000 }, (_, n) => [n]),
-	);
-	for (const [name, rows] of [
-		['SMALL', ROWS / 10],
-		['LARGE', ROWS],
-	] as const) {
-		await hana.sql(`CREATE COLUMN TABLE ${name} (${Object.keys(COLUMNS).join(', ')})`);
-		await hana.sql(`INSERT INTO ${name} SELECT ${Object.values(COLUMNS).join(', ')}
-			FROM (SELECT A.N * 1000 + B.N AS I FROM N A, N B WHERE A.N < ${rows / 1000}) NUMBERS`);
-	}
-}
-
-async function query(
-	hana: Hana,
-	driver: string,
-	sql: string,
-	maxRows: number,
-	type = 'sapHanaQuery',
-) {
-	const { output, error } = await runNode({
-		type,
-		parameters: { sql, options: { maxRows, maxSize: 500 } },
-		credentials: { sapHanaApi: { ...hana.credential, driver } },
-	});
-	if (output.length !== maxRows) throw error ?? new Error(`Got ${output.length} rows`);
-	return output;
-}
-
-const rate = async (work: () => Promise<unknown>) => (ROWS / (await milliseconds(work))) * 1000;
+import { DRIVERS, type Hana } from '../fixtures/hana';
+import { type Figure, sideBySide } from './measure';
+import { onDocuments, query, rate, ROWS, SQL } from './query/documents';
 
 /** The longest stall of each run, until the node returns and after: n8n goes over any node's items in one turn. */
 function watchStalls(name: string) {
@@ -107,128 +51,59 @@ const stall = (name: string, [warmUp, ...rounds]: number[]): Figure => ({
 	detail: `worst of ${rounds.map(Math.round).join(', ')}; ${Math.round(warmUp)} in the warm-up`,
 });
 
-async function speed(hana: Hana): Promise<Figure[]> {
+const call = (target, method: string, ...args) => promisify(target[method]).call(target, ...args);
+
+/** The native driver's fastest way to read a part at a time, which is what Query has to do. */
+async function nativeCursor(client) {
+	const statement = await call(client, 'prepare', SQL);
+	const cursor = await call(statement, 'execQuery', []);
+	const rows = [];
+	while (cursor.nextCanBlock() ? await call(cursor, 'next') : cursor.next()) {
+		rows.push(cursor.getValues());
+	}
+	await call(cursor, 'close');
+	await call(statement, 'drop');
+	return rows;
+}
+
+async function speed(hana: Hana, driver: (typeof DRIVERS)[number]): Promise<Figure[]> {
 	const { host, port, user, password } = hana.credential;
-	const client = hdb.createClient({ host, port, user, password, dataFormatSupport: 9 });
-	await promisify(client.connect).call(client);
-	const watched = { hdb: watchStalls('hdb'), hanaClient: watchStalls('hanaClient') };
-	const node = (driver: (typeof DRIVERS)[number]) => () =>
-		watched[driver].during((type) => rate(() => query(hana, driver, SQL, ROWS, type)));
+	const address = { host, port, user, password };
+	const isHdb = driver === 'hdb';
+	const client = isHdb
+		? hdb.createClient({ ...address, dataFormatSupport: 9 })
+		: hanaClient.createConnection(address);
+	await call(client, 'connect');
+	const bare = (read: () => Promise<unknown[]>) => () =>
+		rate(async () => {
+			const { length } = await read();
+			if (length !== ROWS) throw new Error(`Got ${length} rows`);
+		});
+	const watched = watchStalls(driver);
 	const rates = await sideBySide(
 		{
-			bare: () => rate(() => promisify(client.exec).call(client, SQL)),
-			hdb: node('hdb'),
-			hanaClient: node('hanaClient'),
+			exec: bare(() => call(client, 'exec', SQL)),
+			node: () => watched.during((type) => rate(() => query(hana, driver, SQL, ROWS, type))),
+			...(!isHdb && { cursor: bare(() => nativeCursor(client)) }),
 		},
 		5,
 	).finally(() => client.close());
-	return DRIVERS.flatMap((driver) => [
-		{
-			name: `Query on ${driver} against bare hdb exec, rows/s`,
-			value: rates[driver] / rates.bare,
-			unit: 'x',
-			atLeast: driver === 'hdb' ? 0.8 : undefined,
-			detail: `${Math.round(rates[driver])} against ${Math.round(rates.bare)} rows/s; ${ROWS} rows of 12 columns, replayed`,
-		},
-		{
-			...stall(`Query on ${driver}, longest event-loop stall`, watched[driver].inNode),
-			atMost: 50,
-		},
-		stall(`n8n's engine afterwards, going over those items`, watched[driver].inEngine),
-	]);
-}
-
-async function memory(hana: Hana, driver: string): Promise<Figure> {
-	const read = (table: string) => () =>
-		peakMegabytes(() => query(hana, driver, `SELECT * FROM ${table}`, LIMITED));
-	const { small, large } = await sideBySide({ small: read('SMALL'), large: read('LARGE') }, 1);
-	return {
-		name: `Query on ${driver}, memory for ${LIMITED} rows of a table ten times the size`,
-		value: large / small,
-		unit: 'x',
-		atMost: 1.5,
-		detail: `${large.toFixed(1)} against ${small.toFixed(1)} MB of heap and buffers`,
-	};
-}
-
-const queryNode = (hana: Hana, sql: string, options: object) => ({
-	type: 'sapHanaQuery',
-	parameters: { sql, options },
-	credentials: { sapHanaApi: { ...hana.credential, driver: 'hdb' } },
-});
-
-async function exportFile(hana: Hana, file: string, sql: string, rows: number) {
-	const { items, error } = await runNode(queryNode(hana, sql, { file }));
-	if (items[0]?.rowCount !== rows) throw error ?? new Error(`Got ${items[0]?.rowCount} rows`);
-}
-
-async function exportSpeed(hana: Hana): Promise<Figure[]> {
-	const load = createRequire(join(n8nModules(), 'n8n-nodes-base/package.json'));
-	const { ConvertToFile } = load('./dist/nodes/Files/ConvertToFile/ConvertToFile.node.js');
-	const type = 'n8n-nodes-base.convertToFile';
-	registerNodeType(type, new ConvertToFile());
-	async function convert() {
-		const before = [queryNode(hana, SQL, { maxRows: ROWS, maxSize: 500 })];
-		const { output, error } = await runNode({ type, parameters: { operation: 'csv' }, before });
-		if (!output[0]?.binary) throw error ?? new Error('Convert to File gave no file');
-	}
-	const exporting = (file: string) => () => rate(() => exportFile(hana, file, SQL, ROWS));
-	const rates = await sideBySide({
-		items: () => rate(() => query(hana, 'hdb', SQL, ROWS)),
-		csv: exporting('csv'),
-		xlsx: exporting('xlsx'),
-		parquet: exporting('parquet'),
-		converted: () => rate(convert),
-	});
-	const ratio = (
-		file: 'csv' | 'xlsx' | 'parquet',
-		name: string,
-		other: number,
-		atLeast?: number,
-	) => ({
-		name: `Query into ${file} against ${name}, rows/s`,
-		value: rates[file] / other,
+	const against = (way: 'exec' | 'cursor', atLeast?: number): Figure => ({
+		name: `Query on ${driver} against that driver's bare ${way}, rows/s`,
+		value: rates.node / rates[way],
 		unit: 'x',
 		atLeast,
-		detail: `${Math.round(rates[file])} against ${Math.round(other)} rows/s; ${ROWS} rows of 12 columns, replayed`,
+		detail: `${Math.round(rates.node)} against ${Math.round(rates[way])} rows/s; ${ROWS} rows of 12 columns, replayed`,
 	});
 	return [
-		ratio('csv', 'Query into items', rates.items, 1),
-		ratio('csv', "Query and n8n's Convert to File", rates.converted, 3),
-		ratio('xlsx', 'Query into items', rates.items),
-		ratio('parquet', 'Query into items', rates.items),
+		...(isHdb ? [against('exec', 1.5)] : [against('exec', 0.9), against('cursor')]),
+		{ ...stall(`Query on ${driver}, longest event-loop stall`, watched.inNode), atMost: 50 },
+		stall(`n8n's engine afterwards, going over those items`, watched.inEngine),
 	];
 }
 
-async function exportMemory(hana: Hana, file: string): Promise<Figure> {
-	// A sheet holds half of the two million rows.
-	const times = file === 'xlsx' ? 5 : 10;
-	const peak = (copies: number) => {
-		const sql = `SELECT ${REPLAY_MARK} LARGE.* FROM LARGE, N WHERE N.N < ${copies}`;
-		// Both sizes get about as many samples, each of which costs a full collection.
-		return peakMegabytes(() => exportFile(hana, file, sql, ROWS * copies), 50 * copies);
-	};
-	const [small, large] = [await peak(1), await peak(times)];
-	return {
-		name: `Query into ${file}, memory for ${ROWS * times} rows against ${ROWS}`,
-		value: large / small,
-		unit: 'x',
-		atMost: 1.5,
-		detail: `${large.toFixed(1)} against ${small.toFixed(1)} MB of heap and buffers, binary data on disk`,
-	};
-}
-
-export default async function (): Promise<Figure[]> {
-	const [hana, disk] = [await openHana(), await binaryDataOnDisk()];
-	try {
-		await createTables(hana);
-		const figures = await speed(hana);
-		for (const driver of DRIVERS) figures.push(await memory(hana, driver));
-		for (const file of ['csv', 'xlsx', 'parquet']) figures.push(await exportMemory(hana, file));
-		return [...figures, ...(await exportSpeed(hana))];
-	} finally {
-		disk.close();
-		await closeAllPools();
-		await hana.close();
-	}
-}
+export default onDocuments(async (hana) => {
+	const figures: Figure[] = [];
+	for (const driver of DRIVERS) figures.push(...(await speed(hana, driver)));
+	return figures;
+});

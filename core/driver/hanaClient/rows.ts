@@ -14,9 +14,14 @@ export function typeOf({ nativeType, precision, scale }: NativeField): SqlType {
 	return wireType(nativeType, precision, floats ? FLOATING.scale : scale);
 }
 
+/** The types whose values never need a fetch of their own. */
+const ALWAYS_IN_ROW =
+	/(?:(?:TINY|SMALL|BIG)INT|INTEGER|DECIMAL|REAL|DOUBLE|BOOLEAN|DATE|TIME|TIMESTAMP|CHAR|BINARY)$/;
+
 /** The driver sizes its own fetches, to about a megabyte. */
 export class NativeRows implements Rows {
 	readonly columns: ResultColumn[];
+	private readonly hasLongValues: boolean;
 	private started = false;
 	private ended = false;
 
@@ -34,14 +39,15 @@ export class NativeRows implements Rows {
 					column.originalColumnName,
 				]),
 			);
+		this.hasLongValues = this.columns.some(({ type }) => !ALWAYS_IN_ROW.test(type.name));
 		native.setAsArrayDefault(true);
 	}
 
-	async next(): Promise<SqlRow[] | undefined> {
+	async next(fetchSize: number): Promise<SqlRow[] | undefined> {
 		if (this.ended) return await this.attempt(this.finish).then(() => undefined);
 		if (this.started) await nextTurn();
 		this.started = true;
-		return await this.attempt(async () => await this.readChunk());
+		return await this.attempt(async () => await this.readChunk(fetchSize));
 	}
 
 	async close(): Promise<void> {
@@ -49,17 +55,17 @@ export class NativeRows implements Rows {
 	}
 
 	/** Calls that do not wait for the network are made directly, which is three times as fast. */
-	private async readChunk(): Promise<SqlRow[]> {
+	private async readChunk(fetchSize: number): Promise<SqlRow[]> {
 		const { native } = this;
-		const limit = chunkRows(this.columns.length);
+		const limit = Math.min(chunkRows(this.columns.length), fetchSize);
 		const rows: SqlRow[] = [];
 		while (rows.length < limit && !this.ended) {
+			// It says so every few dozen rows, also within one fetch, which is too often to end a chunk.
 			const blocks = native.nextCanBlock();
-			if (blocks && rows.length > 0) break;
 			this.ended = !(blocks ? await promised<boolean>((done) => native.next(done)) : native.next());
 			if (this.ended) break;
 			// A long LOB ends the chunk, so that a reader with a size limit can stop before the next.
-			if (native.getValuesCanBlock()) {
+			if (this.hasLongValues && native.getValuesCanBlock()) {
 				return [...rows, await promised<SqlRow>((done) => native.getValues(done))];
 			}
 			rows.push(native.getValues());

@@ -97,7 +97,11 @@ declare module 'hdb/lib/protocol' {
 		hasMore(): boolean;
 		readLengthIndicator(): number | null;
 		readString(): string | null;
+		readDayDate(): string | null;
 		readLongDate(): string | null;
+		readFixed8(scale: number): string | null;
+		readFixed12(scale: number): string | null;
+		readFixed16(scale: number): string | null;
 		readBigInt(): number | string | null;
 		readDecimal(fraction: number): string | null;
 	}

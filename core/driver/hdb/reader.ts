@@ -2,7 +2,8 @@ import { Parser, Reader, type Field, type LobDescriptor } from 'hdb/lib/protocol
 import { decode } from 'hdb/lib/util/convert';
 
 import type { SqlRow } from '../session';
-import { timestampText } from './timestamp';
+import { fixedText } from './decimal';
+import { dateText, timestampText } from './timestamp';
 
 /**
  * CESU-8 differs from UTF-8 only in surrogates, which Node.js turns into U+FFFD. So hdb's decoder,
@@ -27,7 +28,18 @@ const lobs = {
 		lob.isLast ? lobValue(lob, lob.chunk) : new PartialLob(lob),
 };
 
+/** V8 copies a slice up to this length. A longer one would keep the whole packet alive. */
+const SHORT_TEXT = 12;
+
+function isAscii(bytes: Buffer, start: number, end: number): boolean {
+	for (let at = start; at < end; at++) if (bytes[at] > 0x7f) return false;
+	return true;
+}
+
 export class ValueReader extends Reader {
+	/** The packet as text. Cutting codes and keys from it is faster than decoding each. */
+	private latin1?: string;
+
 	constructor(buffer: Buffer) {
 		super(buffer, lobs, { useCesu8: true });
 	}
@@ -35,8 +47,30 @@ export class ValueReader extends Reader {
 	override readString(): string | null {
 		const length = this.readLengthIndicator();
 		if (length === null) return null;
+		const { buffer, offset } = this;
 		this.offset += length;
-		return decodeText(this.buffer, this.offset - length, this.offset);
+		if (length > SHORT_TEXT || !isAscii(buffer, offset, this.offset)) {
+			return decodeText(buffer, offset, this.offset);
+		}
+		this.latin1 ??= buffer.toString('latin1');
+		return this.latin1.slice(offset, this.offset);
+	}
+
+	override readDayDate(): string | null {
+		this.offset += 4;
+		return dateText(this.buffer.readUInt32LE(this.offset - 4));
+	}
+
+	override readFixed8(scale: number): string | null {
+		return this.readSmallFixed(8, scale) ?? super.readFixed8(scale);
+	}
+
+	override readFixed12(scale: number): string | null {
+		return this.readSmallFixed(12, scale) ?? super.readFixed12(scale);
+	}
+
+	override readFixed16(scale: number): string | null {
+		return this.readSmallFixed(16, scale) ?? super.readFixed16(scale);
 	}
 
 	override readLongDate(): string | null {
@@ -54,6 +88,20 @@ export class ValueReader extends Reader {
 	/** hdb writes a floating 1000 as 1000e+3: it forgets to cut the zeros after a lone digit. */
 	override readDecimal(fraction: number): string | null {
 		return super.readDecimal(fraction)?.replace(/^(-?\d)0+e/, '$1e') ?? null;
+	}
+
+	/** Most decimals have digits that a double holds, and need none of hdb's 128-bit arithmetic. */
+	private readSmallFixed(size: number, scale: number): string | undefined {
+		const { buffer, offset } = this;
+		if (buffer[offset] === 0) return undefined;
+		const high = buffer.readInt32LE(offset + 5);
+		const units = high * 2 ** 32 + buffer.readUInt32LE(offset + 1);
+		if (!Number.isSafeInteger(units)) return undefined;
+		for (let at = 8; at < size; at += 4) {
+			if (buffer.readInt32LE(offset + 1 + at) !== high >> 31) return undefined;
+		}
+		this.offset += 1 + size;
+		return fixedText(units, scale);
 	}
 }
 

@@ -5,9 +5,24 @@ const SECONDS_PER_DAY = 86_400;
 /** The count after the last moment of 9999, which stands for NULL. */
 const NULL_SECOND = 315_538_070_400;
 const TWO_DIGITS = Array.from({ length: 60 }, (_, n) => String(n).padStart(2, '0'));
+/** The day after the last of 9999, which stands for NULL. */
+const NULL_DAY = 3_652_062;
+/** A table's rows share few days, and this many cover eleven years. */
+const KNOWN_DAYS = 4096;
+const knownDays = new Map<number, string>();
 
-/** Neighbouring rows mostly share their day. */
-let last = { day: -1, text: '' };
+/** A DATE, which is a count of days from 1, with 0 for the empty date. */
+export function dateText(day: number): string | null {
+	if (day === 0 || day === NULL_DAY) return null;
+	let text = knownDays.get(day);
+	if (text === undefined) {
+		if (knownDays.size === KNOWN_DAYS) knownDays.clear();
+		const { y, m, d } = DATE(day);
+		text = `${String(y).padStart(4, '0')}-${TWO_DIGITS[m]}-${TWO_DIGITS[d]}`;
+		knownDays.set(day, text);
+	}
+	return text;
+}
 
 /**
  * A TIMESTAMP, which is a 64-bit count of 100 ns from 1, with 0 for the empty date. hdb reads it by
@@ -19,12 +34,8 @@ export function timestampText(high: number, low: number): string | null {
 	const seconds = high * 429 + Math.floor(ticks / TICKS_PER_SECOND);
 	if (ticks < 0 || seconds === NULL_SECOND) return null;
 	const day = Math.floor(seconds / SECONDS_PER_DAY);
-	if (day !== last.day) {
-		const { y, m, d } = DATE(day + 1);
-		last = { day, text: `${String(y).padStart(4, '0')}-${TWO_DIGITS[m]}-${TWO_DIGITS[d]}` };
-	}
 	const second = seconds - day * SECONDS_PER_DAY;
 	const minute = Math.floor(second / 60);
 	const time = `${TWO_DIGITS[Math.floor(minute / 60)]}:${TWO_DIGITS[minute % 60]}:${TWO_DIGITS[second % 60]}`;
-	return `${last.text} ${time}.${String(ticks % TICKS_PER_SECOND).padStart(7, '0')}00`;
+	return `${dateText(day + 1)} ${time}.${String(ticks % TICKS_PER_SECOND).padStart(7, '0')}00`;
 }

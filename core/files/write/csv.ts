@@ -1,7 +1,8 @@
-import type { SqlType, SqlValue } from '../../driver/session';
+import type { SqlRow, SqlType, SqlValue } from '../../driver/session';
 import { familyOf } from '../../values/family';
-import { distinctNames } from '../../values/read';
+import { distinctNames, isEmptyDate, shownLength, TIMESTAMP_LENGTH } from '../../values/read';
 import { guardFormula } from '../formula';
+import { CsvBytes } from './csvBytes';
 import { textReader } from './text';
 import type { FileWriter } from './writer';
 
@@ -14,10 +15,10 @@ export interface CsvDialect {
 const BYTE_ORDER_MARK = '\uFEFF';
 /** Every usual delimiter, since the reader may guess another. Quotes also tell empty text from NULL. */
 const NEEDS_QUOTES = /[",;|\t\r\n]|^\s|\s$|^$/;
-/** Text that needs neither quotes nor a guard, as most does. */
-const PLAIN = /^\w[^",;|\t\r\n]*$(?<!\s)/;
 /** Each piece costs n8n a write to the disk. */
-const WRITE_SIZE = 2 ** 16;
+const WRITE_SIZE = 2 ** 18;
+
+type FieldWriter = (value: NonNullable<SqlValue>, bytes: CsvBytes) => void;
 
 export function csvWriter(dialect: CsvDialect): FileWriter {
 	const { delimiter } = dialect;
@@ -25,54 +26,50 @@ export function csvWriter(dialect: CsvDialect): FileWriter {
 		const header = distinctNames(columns).map(textField).join(delimiter);
 		yield Buffer.from(`${BYTE_ORDER_MARK}${header}\r\n`);
 		const fields = columns.map(({ type }) => fieldWriter(type, dialect));
-		const bytes = new Bytes();
-		for await (const rows of chunks) {
-			for (const row of rows) {
-				for (let at = 0; at < fields.length; at++) {
-					bytes.add(fields[at](row[at]));
-					bytes.add(at + 1 < fields.length ? delimiter : '\r\n');
-				}
+		const bytes = new CsvBytes(2 * WRITE_SIZE);
+		const addRow = (row: SqlRow): void => {
+			for (let at = 0; at < fields.length; at++) {
+				const value = row[at];
+				if (at > 0) bytes.addMark(delimiter);
+				if (value !== null) fields[at](value, bytes);
 			}
+			bytes.addMark('\r');
+			bytes.addMark('\n');
+		};
+		for await (const rows of chunks) {
+			rows.forEach(addRow);
 			if (bytes.length >= WRITE_SIZE) yield bytes.take();
 		}
 		yield bytes.take();
 	};
 }
 
-/** Collects short texts as UTF-8, faster than joining them and encoding the whole. */
-class Bytes {
-	length = 0;
-	private buffer = Buffer.alloc(2 * WRITE_SIZE);
-
-	add(text: string): void {
-		const most = this.length + 3 * text.length;
-		if (most > this.buffer.length) this.buffer = Buffer.concat([this.buffer], 2 * most);
-		const { buffer, length } = this;
-		for (let at = 0; at < text.length; at++) {
-			const code = text.charCodeAt(at);
-			if (code > 0x7f) return void (this.length += buffer.write(text, length));
-			buffer[length + at] = code;
-		}
-		this.length += text.length;
-	}
-
-	take(): Buffer {
-		const taken = Buffer.from(this.buffer.subarray(0, this.length));
-		this.length = 0;
-		return taken;
-	}
-}
-
-function fieldWriter(type: SqlType, dialect: CsvDialect): (value: SqlValue) => string {
+function fieldWriter(type: SqlType, dialect: CsvDialect): FieldWriter {
 	// Whole numbers and plain text are most of a file, and need no conversion.
-	if (familyOf(type) === 'integer') return (value) => (value === null ? '' : `${value}`);
-	if (type.name.endsWith('CHAR'))
-		return (value) => (value === null ? '' : textField(value as string));
+	if (familyOf(type) === 'integer') {
+		return (value, bytes) =>
+			typeof value === 'number' ? bytes.addInteger(value) : bytes.add(value as string);
+	}
+	if (type.name.endsWith('CHAR')) {
+		return (value, bytes) => {
+			if (!bytes.addIfPlain(value as string)) bytes.add(textField(value as string));
+		};
+	}
 	const read = textReader(type);
 	const finish = finisherOf(type, dialect);
-	return (value) => {
+	const general: FieldWriter = (value, bytes) => {
 		const text = read(value);
-		return text === null ? '' : finish(text);
+		if (text !== null) bytes.add(finish(text));
+	};
+	if (type.name !== 'TIMESTAMP') return general;
+	// The form in items is the driver's with two letters more, and need not be built first.
+	return (value, bytes) => {
+		const text = value as string;
+		if (text.length < TIMESTAMP_LENGTH || isEmptyDate(text)) return general(value, bytes);
+		bytes.addAscii(text, 0, 10);
+		bytes.addMark('T');
+		bytes.addAscii(text, 11, shownLength(text));
+		bytes.addMark('Z');
 	};
 }
 
@@ -86,7 +83,6 @@ function finisherOf(type: SqlType, dialect: CsvDialect): (text: string) => strin
 }
 
 function textField(text: string): string {
-	if (PLAIN.test(text)) return text;
 	const guarded = guardFormula(text);
 	return NEEDS_QUOTES.test(guarded) ? `"${guarded.replaceAll('"', '""')}"` : guarded;
 }

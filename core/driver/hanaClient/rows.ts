@@ -22,7 +22,7 @@ const ALWAYS_IN_ROW =
 export class NativeRows implements Rows {
 	readonly columns: ResultColumn[];
 	private readonly hasLongValues: boolean;
-	private started = false;
+	private given = 0;
 	private ended = false;
 
 	constructor(
@@ -43,11 +43,12 @@ export class NativeRows implements Rows {
 		native.setAsArrayDefault(true);
 	}
 
-	async next(fetchSize: number): Promise<SqlRow[] | undefined> {
+	async next(): Promise<SqlRow[] | undefined> {
 		if (this.ended) return await this.attempt(this.finish).then(() => undefined);
-		if (this.started) await nextTurn();
-		this.started = true;
-		return await this.attempt(async () => await this.readChunk(fetchSize));
+		if (this.given > 0) await nextTurn();
+		const rows = await this.attempt(async () => await this.readChunk());
+		this.given += rows.length;
+		return rows;
 	}
 
 	async close(): Promise<void> {
@@ -55,13 +56,15 @@ export class NativeRows implements Rows {
 	}
 
 	/** Calls that do not wait for the network are made directly, which is three times as fast. */
-	private async readChunk(fetchSize: number): Promise<SqlRow[]> {
+	private async readChunk(): Promise<SqlRow[]> {
 		const { native } = this;
-		const limit = Math.min(chunkRows(this.columns.length), fetchSize);
+		const limit = chunkRows(this.columns.length);
 		const rows: SqlRow[] = [];
 		while (rows.length < limit && !this.ended) {
-			// It says so every few dozen rows, also within one fetch, which is too often to end a chunk.
 			const blocks = native.nextCanBlock();
+			// The driver may block every few dozen rows, which is too often to end each chunk. So chunks
+			// start small and double, and a reader that wants few rows causes no fetch for many.
+			if (blocks && rows.length > this.given) break;
 			this.ended = !(blocks ? await promised<boolean>((done) => native.next(done)) : native.next());
 			if (this.ended) break;
 			// A long LOB ends the chunk, so that a reader with a size limit can stop before the next.

@@ -156,6 +156,20 @@ test('a table as wide as ACDOCA is created, labelled, extended, filled and compa
 	expect((await rig.comments(t.name))[1]).toBe('C0 \uFFFD');
 });
 
+test('where most rows differ, Repair walks the table by its compound key', async () => {
+	// So wide a key leaves room for few in memory.
+	const t = await rig.filled(
+		2400,
+		'A NVARCHAR(5000), B NVARCHAR(5000), C BIGINT, QTY INTEGER, PRIMARY KEY (A, B, C)',
+		"CASE MOD(N, 2) WHEN 0 THEN 'a' ELSE 'B' END, MOD(N, 3), 9223372036854770000 + N, N",
+		['A', 'B', 'C'],
+	);
+	await rig.repair(t);
+	await rig.sql(`UPDATE ${t.name} SET A = CONCAT(A, ' ') WHERE QTY > 100`);
+	expect(await rig.repair(t)).toMatchObject({ missingCount: 2300, extraCount: 2300 });
+	expect(await rig.rows(t.name, 'COUNT(*), MAX(LENGTH(A))')).toEqual([[2400, 1]]);
+});
+
 test('a missing database is created, and names that differ only in case are refused', async () => {
 	const targetSchema = `${rig.target.credential.database}_Other`;
 	const t = rig.events('ID INTEGER, "a" INTEGER, "A" INTEGER');

@@ -33,6 +33,14 @@ test('equal tables move under 1% of their bytes, and three wrong rows in 20,000 
 	expect(mended.source).toBeLessThan(tableBytes / 20);
 });
 
+test('a load goes on past its first transaction, and lists the first rows', async () => {
+	const t = await rig.filled(40_002, 'ID INTEGER PRIMARY KEY', 'N');
+	const { missing, ...result } = await rig.repair(t, { options: { listLimit: 2 } });
+	expect(result).toMatchObject({ equal: true, missingCount: 40_002, repairedCount: 40_002 });
+	expect(missing).toEqual([{ ID: 1 }, { ID: 2 }]);
+	expect(await rig.rows(t.name, 'COUNT(*)::int')).toEqual([[40_002]]);
+});
+
 test('where most rows differ, both sides are walked by key', async () => {
 	// So wide a key leaves room for few in memory.
 	const key = ['A', 'B', 'C', 'D', 'E', 'F', 'G', 'H', 'I', 'J', 'K', 'L', 'M', 'N', 'O', 'P'];

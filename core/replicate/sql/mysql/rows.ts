@@ -49,13 +49,18 @@ export class TableRows implements KeyedReader {
 		// The server gives a key back in its own spelling, such as a decimal padded with zeros.
 		const codecs = this.table.key.map((column) => this.dialect.codec(column, true, noLosses()));
 		const identity = (row: SqlRow) => JSON.stringify(codecs.map((it, at) => it.decode(row[at])));
-		const rows = await this.withKeys(this.select(this.keyIn), keys);
+		const head = `${this.select()} ${this.condition ? 'AND' : 'WHERE'} ${this.keyIn}`;
+		const rows = await this.send(head, tupleOf(this.table.key), keys, ')', LISTED_KEYS);
 		const found = new Map(rows.map((row) => [identity(row), row]));
 		return keys.map((key) => (found.size > 0 ? found.get(identity(key)) : undefined));
 	}
 
 	async delete(keys: SqlRow[]): Promise<void> {
-		await this.withKeys(`DELETE FROM ${this.table.sql} WHERE ${this.keyIn}`, keys);
+		const tuple = tupleOf(this.table.key);
+		const head = `DELETE FROM ${this.table.sql} WHERE ${this.keyIn}`;
+		// For a list of one compound key MariaDB reads the whole table, so the first is always listed.
+		if (keys.length > 0)
+			await this.send(`${head}${tuple(keys[0])},`, tuple, keys, ')', LISTED_KEYS);
 	}
 
 	/** With `updated`, a row whose key is there already gets those columns. */
@@ -74,19 +79,14 @@ export class TableRows implements KeyedReader {
 		return `${isMariaDb ? '' : ' AS n8n_replicate_row'} ON DUPLICATE KEY UPDATE ${set.join(', ')}`;
 	}
 
-	/** A NUL stands for the list. */
+	/** Without its list and closing bracket. */
 	private get keyIn(): string {
-		return `(${columnList(this.table.key, quote)}) IN (\0)`;
+		return `(${columnList(this.table.key, quote)}) IN (`;
 	}
 
 	private select(condition?: string): string {
 		const where = whereAll([this.condition, condition]);
 		return `SELECT ${this.all.map(selected).join(', ')} FROM ${this.table.sql}${where}`;
-	}
-
-	private async withKeys(sql: string, keys: SqlRow[]): Promise<SqlRow[]> {
-		const [head, tail] = sql.split('\0');
-		return await this.send(head, tupleOf(this.table.key), keys, tail, LISTED_KEYS);
 	}
 
 	/** Runs the statement as often as it takes to list all rows between its head and tail. */

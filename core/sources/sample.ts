@@ -42,8 +42,9 @@ async function sampleOf(
 	const { runMode, pageBytes, values } = settings;
 	const operations: RowOperation[] =
 		settings.detectBy === 'column' ? ['upsert'] : settings.operations;
-	const found = await requireReadable(session, settings.schema, table.name);
-	if (hasCapture(settings)) refuseUncapturable(found);
+	const forCapture = hasCapture(settings);
+	const found = await requireReadable(session, settings.schema, table.name, { forCapture });
+	if (forCapture) refuseUncapturable(found);
 	const shape = shapeFor(found, await excludedColumns(session, found, settings));
 	const selection = select(found, shape, await choose(session, found, table, settings), settings);
 	await refuseMasked(session, found, selection);

@@ -17,7 +17,7 @@ export async function getCursorColumns(
 
 export const cursorNotice: INodeProperties = {
 	displayName:
-		'Name each table\'s Cursor Columns under Table Settings. New and changed rows both arrive as "upsert", without their old values. The workflow is not told of deleted rows, of rows that leave the filter, or of changes that leave the cursor empty or as it was. Only a Replicate node catches up with those, at each Check Interval.',
+		'Name each table\'s Cursor Columns under Table Settings. New and changed rows both arrive as "upsert", without their old values. The workflow is not told of deleted rows, of rows that leave the filter, or of changes that leave the cursor empty or as it was. Only a Replicate node that writes to a database catches up with those, at each Check Interval.',
 	name: 'cursorNotice',
 	type: 'notice',
 	default: '',

@@ -2,7 +2,7 @@
 import { activate } from '../fixtures/engine';
 import { type Hana, openHana } from '../fixtures/hana';
 import { until } from '../fixtures/until';
-import { type Figure, milliseconds, peakMegabytes } from './measure';
+import { type Figure, liveMegabytes, milliseconds } from './measure';
 
 const USUAL = Number(process.env.COLUMN_ROWS ?? 20_000);
 const TIED = Number(process.env.TIED_ROWS ?? 1_000_000);
@@ -13,7 +13,8 @@ async function follow(hana: Hana, name: string, rows: number, secondsApart: numb
 	await hana.sql(
 		`CREATE COLUMN TABLE ${name} (ID INTEGER PRIMARY KEY, NOTE NVARCHAR(40), STAMP TIMESTAMP)`,
 	);
-	let delivered = 0;
+	let [delivered, runs, megabytes, samplingMs] = [0, 0, 0, 0];
+	const before = liveMegabytes();
 	const trigger = await activate({
 		type: 'sapHanaCdcTrigger',
 		credentials: { sapHanaApi: { ...hana.credential, readOnly: true } },
@@ -24,17 +25,24 @@ async function follow(hana: Hana, name: string, rows: number, secondsApart: numb
 			options: { pollInterval: 0.05 },
 		},
 		keep: false,
-		onRun: (events) => void (delivered += events.length),
+		onRun(events) {
+			// In ten of the runs, and without the time that collecting takes.
+			if (runs++ % Math.ceil(rows / 10_000) === 0) {
+				const start = performance.now();
+				megabytes = Math.max(megabytes, liveMegabytes() - before);
+				samplingMs += performance.now() - start;
+			}
+			delivered += events.length;
+		},
 	});
-	const reach = async (count: number) =>
-		await milliseconds(async () => await until(() => delivered >= count, PATIENCE_MS));
+	async function reach(count: number) {
+		samplingMs = 0;
+		const ms = await milliseconds(async () => await until(() => delivered >= count, PATIENCE_MS));
+		return ms - samplingMs;
+	}
 	await hana.sql(`INSERT INTO ${name} SELECT N, 'Order ' || N, ADD_SECONDS('2026-03-01 00:00:00', N * ${secondsApart})
 		FROM (SELECT GENERATED_PERIOD_START AS N FROM SERIES_GENERATE_INTEGER(1, 0, ${rows}))`);
-	let loadMs = 0;
-	const megabytes = await peakMegabytes(
-		async () => (loadMs = await reach(rows)),
-		Math.min(rows / 100, 2000),
-	);
+	const loadMs = await reach(rows);
 	await hana.sql(`UPDATE ${name} SET NOTE = 'Changed' WHERE ID = ${rows - 2}`);
 	const updateMs = await reach(rows + 1);
 	await trigger.close();

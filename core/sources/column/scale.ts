@@ -55,8 +55,9 @@ function timeOfDay(value: unknown, type: SqlType): number {
 function isCounter(type: SqlType, greatest: SqlValue): boolean {
 	const size = Number(greatest);
 	if (size === 0) return !isSapTimestamp(type);
-	if (size < 1e13 || size >= 1e14) return true;
-	return !isSapTimestamp(type) && timeOf(new Decimal(String(greatest)).toFixed()) === undefined;
+	const digits = new Decimal(String(greatest)).toFixed();
+	// All nines are SAP's "no end".
+	return size < 1e13 || (timeOf(digits) === undefined && !/^9{14}(?:\.|$)/.test(digits));
 }
 
 const COUNTER: Scale = {
@@ -82,7 +83,8 @@ export async function scaleOf(
 	};
 	return {
 		kind: hasDaysOnly && !time ? 'day' : 'clock',
-		lowest: valueAt(Date.parse('0001-01-01T00:00:00Z')),
+		// An empty table's numbers may yet turn out to be a counter.
+		lowest: isNumber(type) ? '1' : valueAt(Date.parse('0001-01-01T00:00:00Z')),
 		valueAt,
 		markOf([first, second]) {
 			const ms = timeOf(isNumber(type) ? new Decimal(String(first)).toFixed() : first);

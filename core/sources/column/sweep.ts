@@ -91,17 +91,20 @@ export class Sweep {
 			return;
 		}
 		const middle = (first + last) >> 1;
-		for (const [from, to] of [
-			[first, middle],
-			[middle + 1, last],
-		]) {
-			const half = spans.slice(from, to + 1);
-			const now = await lane.use(
-				async (session) => await queries.checksum(session, this.range(from, to)),
-			);
-			if (!isSame(now, totalOf(half))) yield* this.steps(from, to);
-			else yield half.map((span, index) => ({ span, origin: from + index, isNew: false }));
-		}
+		const hasChanged = async (from: number, to: number): Promise<boolean> => {
+			const range = this.range(from, to);
+			const now = await lane.use(async (session) => await queries.checksum(session, range));
+			return !isSame(now, totalOf(spans.slice(from, to + 1)));
+		};
+		const kept = (from: number, to: number): Step[] =>
+			spans
+				.slice(from, to + 1)
+				.map((span, index) => ({ span, origin: from + index, isNew: false }));
+		const isInFirstHalf = await hasChanged(first, middle);
+		if (isInFirstHalf) yield* this.steps(first, middle);
+		else yield kept(first, middle);
+		if (!isInFirstHalf || (await hasChanged(middle + 1, last))) yield* this.steps(middle + 1, last);
+		else yield kept(middle + 1, last);
 	}
 
 	private range(first: number, last: number): Range {

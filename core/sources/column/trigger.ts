@@ -2,6 +2,7 @@ import { fullName } from '../../catalog/table';
 import { run } from '../../pipeline/run';
 import { type Slot, SlotStore } from '../../pipeline/slotStore';
 import type { Prepared } from '../../pipeline/start';
+import type { HealthRecord } from '../../pipeline/store';
 import type { Reading } from '../table/reader';
 import { type ColumnCheckpoint, ColumnSource } from './source';
 
@@ -14,7 +15,10 @@ export interface Slots {
 	keepOnly(names: string[]): void;
 }
 
-/** With no control tables, static data is where a failure can be looked up, so it is stored at once. */
+const newsIn = ({ failing = false, lastError, lastCheck }: HealthRecord = {}): string =>
+	JSON.stringify([failing, lastError, lastCheck]);
+
+/** With no control tables, static data is where a failure or a check can be looked up, so each is stored at once. */
 class ColumnStore extends SlotStore<ColumnCheckpoint> {
 	constructor(private readonly place: Slot) {
 		super(place);
@@ -23,9 +27,7 @@ class ColumnStore extends SlotStore<ColumnCheckpoint> {
 	override async save(state: ColumnCheckpoint): Promise<void> {
 		const before = (await this.load())?.health;
 		await super.save(state);
-		const { failing = false, lastError } = state.health;
-		const isNews = failing !== (before?.failing ?? false) || lastError !== before?.lastError;
-		if (isNews) this.place.flush();
+		if (newsIn(state.health) !== newsIn(before)) this.place.flush();
 	}
 }
 

@@ -46,7 +46,7 @@ export const surelyPast = (now: number): number => now - WESTMOST_MS;
 
 /** Opens the window further when HANA's clock has been put back past its start. */
 export function reopened(window: Window, { scale, overlapMs }: Pace, now: number): Window {
-	const start = scale.kind !== 'counter' && scale.markOf(window.after ?? [window.from]);
+	const start = scale.kind !== 'counter' && scale.markOf(window.after ?? [window.from ?? 0]);
 	if (!start || start.lte(surelyPast(now))) return window;
 	return { from: scale.valueAt(surelyPast(now) - overlapMs), spans: window.spans };
 }

@@ -9,9 +9,11 @@ import { familyOf } from '../../values/family';
 
 const PLAIN_TEXT_AND_BYTES = /^(?:N?(?:VAR)?CHAR|SHORTTEXT|ALPHANUM|(?:VAR)?BINARY|N?CLOB|BLOB)$/;
 
-export function refuseSystemSchema(typed: string): void {
+/** _SYS_BIC holds calculation views, which can be read but not captured. */
+export function refuseSystemSchema(typed: string, forCapture = true): void {
 	const name = foldName(bareName(typed));
-	if (!isSystemSchema(name) && name !== 'PUBLIC' && !name.startsWith('_SYS_')) return;
+	if (!isSystemSchema(name) && name !== 'PUBLIC' && !(forCapture && name.startsWith('_SYS_')))
+		return;
 	throw new InputError(
 		`"${bareName(typed)}" is a system schema, and change capture keeps out of those`,
 		'Choose a schema with application tables.',
@@ -33,8 +35,9 @@ export async function requireVisible(
 	schema: string,
 	names: string[],
 	wanted: (tableNames: TableName[]) => Need[],
+	forCapture = true,
 ): Promise<Table[]> {
-	refuseSystemSchema(schema);
+	refuseSystemSchema(schema, forCapture);
 	const tables: Table[] = [];
 	const unseen: string[] = [];
 	for (const name of names) {
@@ -43,7 +46,7 @@ export async function requireVisible(
 		else unseen.push(name);
 	}
 	// A synonym, or the credential's schema, may lead into one.
-	for (const table of tables) refuseSystemSchema(table.schema);
+	for (const table of tables) refuseSystemSchema(table.schema, forCapture);
 	if (unseen.length === 0) return tables;
 	const exact = (await findSchema(session, schema)) ?? assumedName(schema);
 	const missing = unseen.map((name) => ({ schema: exact, name: assumedName(name) }));
@@ -59,9 +62,10 @@ export async function requireReadable(
 	session: Session,
 	schema: string,
 	name: string,
+	{ forCapture } = { forCapture: true },
 ): Promise<Table> {
 	const wanted = ([tableName]: TableName[]): Need[] => [{ ...tableName, privileges: ['SELECT'] }];
-	return (await requireVisible(session, schema, [name], wanted))[0];
+	return (await requireVisible(session, schema, [name], wanted, forCapture))[0];
 }
 
 /** Only the types that a trigger can copy, so that a table has the same columns however it is followed. */

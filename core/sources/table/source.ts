@@ -63,7 +63,9 @@ export class TableSource implements Source<null, TablePart> {
 	/** Reads the catalog. Copies take what it finds from then on. */
 	async select(session: Session): Promise<Selection> {
 		const { settings, workflow } = this.reading;
-		const table = await requireReadable(session, settings.schema, this.chosen.name);
+		const table = await requireReadable(session, settings.schema, this.chosen.name, {
+			forCapture: false,
+		});
 		this.name = fullName(table);
 		const leftOut = leftOutColumns(table).join(', ');
 		if (leftOut !== this.leftOut) workflow.log('warn', leftOutNotice(this.name, leftOut));

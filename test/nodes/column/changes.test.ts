@@ -77,6 +77,22 @@ test.each([
 	expect(active.failures).toEqual([]);
 });
 
+test.each([
+	['DECIMAL(15,0)', '7', 'hdb'],
+	['BIGINT', '20260301100000', 'hanaClient'],
+])('an empty %s column may turn out to hold %s', async (type, value, driver) => {
+	const name = await cdc.table(`ID INTEGER PRIMARY KEY, V NVARCHAR(9), C ${type}`);
+	const first = await cdc.follow(name, ['C'], { credential: { driver } });
+	await first.stored();
+	await first.close();
+	await sql(`INSERT INTO ${name} VALUES (1, 'new', ${value})`);
+	const second = await cdc.follow(name, ['C'], {
+		credential: { driver },
+		staticData: first.staticData,
+	});
+	expect(await second.got(1)).toEqual(['1 new']);
+});
+
 test('a user with SELECT alone follows a view, and an idle poll is one statement', async () => {
 	const name = await cdc.table(STAMPED, [[1, 'old', TEN]]);
 	const reader = await hana.createUser();

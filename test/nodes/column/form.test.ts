@@ -103,8 +103,15 @@ test.each(['fullThenChanges', 'fullEveryRun'])(
 			[2, 'other', at],
 			[3, "it's", at],
 		]);
-		await sql(`CREATE VIEW ${name}_CV (IN P NVARCHAR(9)) AS SELECT * FROM ${name} WHERE V = :P`);
-		const active = await cdc.follow(`${name}_CV`, ['STAMP'], {
+		const [{ U: owner }] = await hana.admin.sql('SELECT CURRENT_USER AS U FROM DUMMY');
+		const view = `${hana.schema}/${name}`;
+		await sql(`GRANT SELECT ON ${name} TO ${owner} WITH GRANT OPTION`);
+		await hana.admin.sql(
+			`CREATE VIEW _SYS_BIC."${view}" (IN P NVARCHAR(9)) AS SELECT * FROM ${hana.schema}.${name} WHERE V = :P`,
+		);
+		await hana.admin.sql(`GRANT SELECT ON _SYS_BIC."${view}" TO ${hana.credential.user}`);
+		const active = await cdc.follow(view, ['STAMP'], {
+			schema: '_SYS_BIC',
 			runMode,
 			settings: {
 				keyColumns: ['ID'],

@@ -4,7 +4,7 @@ import { delayAfter, pause } from '../retry';
 import type { Budget, Share } from './budget';
 import { copyRequestIn } from './copyRequest';
 import type { ChangeEvent } from './event';
-import { type Page, pageBytes } from './page';
+import { bytesOf, type Page } from './page';
 import { generationOf } from './position';
 import { untilAborted, withSignal } from './signals';
 import type { Chain } from './store';
@@ -16,6 +16,8 @@ const MIN_PAGE_BYTES = 2 * 2 ** 20;
 
 export interface DeliveryOptions {
 	runPerChange: boolean;
+	/** A transaction's events run together, and are skipped together. */
+	wholeTransactions?: boolean;
 	/** After this many failures, halve a page down to the failing change and skip it. 0 never skips. */
 	skipAfterFailures: number;
 	waitForRuns: boolean;
@@ -38,7 +40,14 @@ export interface RunObserver {
 }
 
 /** A run has asked for a new copy. */
-export class CopyRequested extends Error {}
+export class CopyRequested extends Error {
+	constructor(
+		reason: string,
+		readonly table: string,
+	) {
+		super(reason);
+	}
+}
 
 /** A failed page was let go because other tables need its memory. It is read again at `until`. */
 export class GaveWay extends Error {
@@ -122,7 +131,7 @@ export class Delivery {
 		try {
 			const next = await pages.next();
 			if (next.done) return undefined;
-			bytes = Math.max(pageBytes(next.value), MIN_PAGE_BYTES);
+			bytes = Math.max(bytesOf(next.value.events), MIN_PAGE_BYTES);
 			return { page: next.value, share };
 		} finally {
 			share.resize(bytes);
@@ -132,12 +141,23 @@ export class Delivery {
 	private async runPage(page: Page, feed: Feed): Promise<void> {
 		const { events } = page;
 		if (events.length === 0) return await page.acknowledge(0);
-		const size = this.outlet.runPerChange ? 1 : events.length;
-		for (let start = 0; start < events.length; start += size) {
-			if (!(await this.runUntilDone(events.slice(start, start + size), feed, page.resumable)))
-				return;
-			await page.acknowledge(start + size);
+		let count = 0;
+		for (const some of this.outlet.runPerChange ? this.unitsOf(events) : [events]) {
+			if (!(await this.runUntilDone(some, feed, page.resumable))) return;
+			await page.acknowledge((count += some.length));
 		}
+	}
+
+	/** The smallest runs that the events can be cut into. */
+	private unitsOf(events: ChangeEvent[]): ChangeEvent[][] {
+		const units: ChangeEvent[][] = [];
+		for (const event of events) {
+			const [unit, id] = [units.at(-1), event.transactionId];
+			if (this.outlet.wholeTransactions && id !== null && unit?.[0].transactionId === id)
+				unit.push(event);
+			else units.push([event]);
+		}
+		return units;
 	}
 
 	/** Here and below, false means that the signal fired before the events were through. */
@@ -153,8 +173,9 @@ export class Delivery {
 			const result = await this.runOnce(events, feed);
 			if (result?.status !== 'failed') return result !== undefined;
 			if (failures === this.outlet.skipAfterFailures) {
-				if (events.length > 1) return await this.runHalves(events, feed);
-				this.reportSkipped(first, result.reason);
+				const units = this.unitsOf(events);
+				if (units.length > 1) return await this.runHalves(units, feed);
+				this.reportSkipped(events, result.reason);
 				return true;
 			}
 			const delayMs = delayAfter(failures, FAILED_RUN_BACKOFF);
@@ -168,14 +189,14 @@ export class Delivery {
 	}
 
 	/** A lone change gets its full count of attempts, so a passing fault in the search skips nothing. */
-	private async runHalves(events: ChangeEvent[], feed: Feed): Promise<boolean> {
-		const middle = Math.ceil(events.length / 2);
-		for (const half of [events.slice(0, middle), events.slice(middle)]) {
+	private async runHalves(units: ChangeEvent[][], feed: Feed): Promise<boolean> {
+		const middle = Math.ceil(units.length / 2);
+		for (const half of [units.slice(0, middle), units.slice(middle)]) {
 			if (half.length === 1) {
-				if (!(await this.runUntilDone(half, feed))) return false;
+				if (!(await this.runUntilDone(half[0], feed))) return false;
 				continue;
 			}
-			const result = await this.runOnce(half, feed);
+			const result = await this.runOnce(half.flat(), feed);
 			if (!result) return false;
 			if (result.status === 'failed' && !(await this.runHalves(half, feed))) return false;
 		}
@@ -220,7 +241,7 @@ export class Delivery {
 	private heedCopyRequest({ reason }: FailedRun, events: ChangeEvent[]): void {
 		for (const table of new Set(events.map(tableOf))) {
 			const request = copyRequestIn(reason, table);
-			if (request !== undefined) throw new CopyRequested(request);
+			if (request !== undefined) throw new CopyRequested(request, table);
 		}
 	}
 
@@ -240,11 +261,13 @@ export class Delivery {
 		await this.observer.failed(summary);
 	}
 
-	private reportSkipped(event: ChangeEvent, reason: string): void {
+	private reportSkipped(events: ChangeEvent[], reason: string): void {
+		const [event] = events;
+		const what = events.length > 1 ? `transaction ${event.transactionId}` : `change ${event.id}`;
 		const failure = new Failure(
-			`Skipped change ${event.id} of ${tableOf(event)} after ${this.outlet.skipAfterFailures} failed run(s): ${reason}`,
+			`Skipped ${what} of ${tableOf(event)} after ${this.outlet.skipAfterFailures} failed run(s): ${reason}`,
 			{ hint: 'It will not be delivered again. Apply it by hand, or reload the table.' },
 		);
-		this.outlet.workflow.reportFailure(failure, [event]);
+		this.outlet.workflow.reportFailure(failure, events);
 	}
 }

@@ -4,6 +4,7 @@ export const ROW_OPERATIONS = ['insert', 'update', 'delete', 'upsert', 'snapshot
 export const COPY_MARKERS = ['copyStart', 'copyEnd'] as const;
 export type RowOperation = (typeof ROW_OPERATIONS)[number];
 export type Operation = RowOperation | (typeof COPY_MARKERS)[number] | 'check';
+export type TransactionPart = 'first' | 'middle' | 'last';
 
 /** One item of either trigger. docs/change-events.md describes each field. */
 export type ChangeEvent = {
@@ -37,6 +38,10 @@ export type ChangeEvent = {
 	description: string;
 	/** How many values of the row SAP Values could not convert, and gave as null. */
 	invalidValues?: number;
+	/** Set when whole transactions are delivered, and this one was too large for one run. */
+	transactionPart?: TransactionPart;
+	/** On a document: the events of its rows that caused it. */
+	changes?: ChangeEvent[];
 	/** Set when an earlier run may still be under way. */
 	unordered?: true;
 };

@@ -70,6 +70,8 @@ export class EventMaker {
 			previous: null,
 			description: table.description,
 			...(change.invalidValues && { invalidValues: change.invalidValues }),
+			...(change.transactionPart && { transactionPart: change.transactionPart }),
+			...(change.changes && { changes: this.changes(change.changes) }),
 		};
 	}
 }

@@ -1,6 +1,6 @@
 import type { JsonRow } from '../values/json';
 import type { ChangeEvent } from './event';
-import type { Batch } from './source';
+import type { Batch, Change } from './source';
 
 /** What an event takes besides its rows, and a value besides its text. */
 const EVENT_BYTES = 400;
@@ -31,7 +31,7 @@ export function pageOf<Place>(
 	};
 }
 
-function rowBytes(row: JsonRow | null): number {
+export function rowBytes(row: JsonRow | null): number {
 	let bytes = 0;
 	for (const name in row) {
 		const value = row[name];
@@ -41,8 +41,9 @@ function rowBytes(row: JsonRow | null): number {
 	return bytes;
 }
 
-export const pageBytes = ({ events }: Page): number =>
+export const bytesOf = (events: Array<Change | ChangeEvent>): number =>
 	events.reduce(
-		(sum, { before, after }) => sum + EVENT_BYTES + rowBytes(before) + rowBytes(after),
+		(sum, { before, after, changes }) =>
+			sum + EVENT_BYTES + rowBytes(before) + rowBytes(after) + (changes ? bytesOf(changes) : 0),
 		0,
 	);

@@ -49,7 +49,7 @@ const now = (): string => new Date().toISOString();
 class Runner<Cursor, Part extends object> {
 	private readonly delivery: Delivery;
 	private progress?: Progress<Cursor, Part>;
-	private copyRequest?: string;
+	private copyRequest?: CopyRequested;
 
 	constructor(
 		private readonly pipeline: Pipeline,
@@ -77,7 +77,7 @@ class Runner<Cursor, Part extends object> {
 				const observed = await this.source.observe(this.progress?.state);
 				health.connected(deliveryTrouble(name));
 				await this.act(observed, signal, succeeded).catch(async (error: unknown) => {
-					if (error instanceof CopyRequested) this.copyRequest = error.message;
+					if (error instanceof CopyRequested) this.copyRequest = error;
 					else if (error instanceof GaveWay) await pause(error.until - Date.now(), signal);
 					else if (!(error instanceof LookAgain)) throw error;
 				});
@@ -103,7 +103,7 @@ class Runner<Cursor, Part extends object> {
 	): Promise<void> {
 		const { source, copyRequest } = this;
 		const { settings } = this.pipeline;
-		const situation = { ...observed, name: source.name, copyRequest };
+		const situation = { ...observed, name: source.name, copyRequest: copyRequest?.message };
 		const decision = decide(this.progress?.state, situation, settings);
 		const stage = (): Stage<Cursor, Part> => this.stage(observed, signal, succeeded);
 		if ('drain' in decision && decision.drain && source.drain) {
@@ -167,19 +167,22 @@ class Runner<Cursor, Part extends object> {
 	/** Begins a generation. */
 	private async restart(
 		{ copy, setback, notice }: Extract<Decision, { action: 'restart' }>,
-		{ selection, resumeAt }: Observed<Cursor>,
+		{ selection, resumeAt, keepsChain }: Observed<Cursor>,
 		signal: AbortSignal,
 	): Promise<void> {
 		const last = this.progress?.state;
 		const start: Checkpoint<Cursor, Part> = {
-			cursor: copy || resumeAt === undefined ? await this.source.head() : resumeAt,
+			cursor:
+				copy || resumeAt === undefined
+					? await this.source.head(last, this.copyRequest?.table)
+					: resumeAt,
 			generation: rising(last?.generation),
 			phase: copy ? 'copyStart' : 'changes',
 			reason: null,
 			selection,
 			setbacks: (last?.setbacks ?? 0) + Number(setback === true),
 			copy: null,
-			delivered: {},
+			delivered: keepsChain && last ? last.delivered : {},
 			health: last?.health ?? {},
 		};
 		this.announce(notice, copy);

@@ -14,11 +14,13 @@ type Facts = 'timestamp' | 'transactionId' | 'user' | 'applicationUser';
 export interface Change
 	extends
 		Pick<ChangeEvent, 'key' | 'before' | 'after'>,
-		Partial<Pick<ChangeEvent, Facts | 'id' | 'invalidValues'>> {
+		Partial<Pick<ChangeEvent, Facts | 'id' | 'invalidValues' | 'transactionPart'>> {
 	table: DescribedTable;
 	op: RowOperation;
 	/** Orders the changes of one generation: see `counters` in position.ts. */
 	place?: string;
+	/** Makes it a document. */
+	changes?: Change[];
 }
 
 /** What one read gives, and one run receives. `Place` is a cursor, or a part of a copy. */
@@ -52,6 +54,8 @@ export interface Observed<Cursor> {
 	resumeAt?: Cursor;
 	/** The copy under way cannot be resumed. */
 	interrupted?: boolean;
+	/** A new generation may leave some tables as they are, so their events must stay chained. */
+	keepsChain?: boolean;
 }
 
 export interface CopyPlan<Part> {
@@ -66,8 +70,8 @@ export interface Source<Cursor, Part extends object> {
 	readonly name: string;
 	/** Comes before every other step, and decides it. */
 	observe(checkpoint: Checkpoint<Cursor, Part> | undefined): Promise<Observed<Cursor>>;
-	/** The cursor from which only changes to come are read. */
-	head(): Promise<Cursor>;
+	/** The cursor from which only changes to come are read. A run has asked for a copy of `requested`. */
+	head(last: Checkpoint<Cursor, Part> | undefined, requested?: string): Promise<Cursor>;
 	planCopy(): Promise<CopyPlan<Part>>;
 	/** It may end before its last batch, when there is something new to observe. */
 	copy(part: Part, signal: AbortSignal): AsyncIterable<Batch<Part>>;

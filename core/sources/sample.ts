@@ -11,6 +11,8 @@ import { captureId } from './log/capture/names';
 import { shapeFor } from './log/capture/shape';
 import { readCapture } from './log/capture/store';
 import { captureSchemaName, refuseUncapturable } from './log/capture/tables';
+import { type Sample, sampleDocuments } from './log/group/documents/sample';
+import { withLinks } from './log/group/documents/tree';
 import { readPage } from './table/pages';
 import { requireReadable } from './table/readable';
 import { rowChanges } from './table/reader';
@@ -26,10 +28,12 @@ const ROWS_PER_TABLE = 3;
  */
 export async function sampleEvents(
 	session: Session,
-	settings: TriggerSettings,
+	typed: TriggerSettings,
 ): Promise<ChangeEvent[]> {
-	const samples = [];
+	const settings = await withLinks(session, typed);
+	let samples: Sample[] = [];
 	for (const table of settings.tables) samples.push(await sampleOf(session, table, settings));
+	if (settings.deliver === 'documents') samples = await sampleDocuments(session, samples, settings);
 	const events = samples.flatMap(({ events }) => events);
 	return events.length > 0 ? events : samples.flatMap(({ outline }) => outline);
 }
@@ -38,7 +42,7 @@ async function sampleOf(
 	session: Session,
 	table: TableSettings,
 	settings: TriggerSettings,
-): Promise<{ events: ChangeEvent[]; outline: ChangeEvent[] }> {
+): Promise<Sample> {
 	const { runMode, pageBytes, values } = settings;
 	const operations: RowOperation[] =
 		settings.detectBy === 'column' ? ['upsert'] : settings.operations;
@@ -65,11 +69,13 @@ async function sampleOf(
 	);
 	const snapshots = sampleMaker('sample').snapshots(read, 0, 0);
 	const outline = snapshots.splice(-1);
-	if (runMode !== 'changesOnly') return { events: snapshots, outline };
+	if (runMode !== 'changesOnly') return { selection, rows, events: snapshots, outline };
 
 	const harmless = operations.filter((op) => op !== 'delete');
 	const changes = harmless.length === 0 ? [] : snapshots;
 	return {
+		selection,
+		rows,
 		events: changes.map((event, at) =>
 			asChange(event, harmless[at % harmless.length], at, selection),
 		),

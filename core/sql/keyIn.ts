@@ -8,10 +8,11 @@ export function* keyIn<Value>(
 	columns: string[],
 	keys: Value[][],
 	parameter: (number: number) => string = () => '?',
+	perList = MAX_KEYS,
 ): Generator<{ sql: string; values: Value[] }> {
 	const tuple = (items: string[]): string => (items.length > 1 ? `(${items})` : items[0]);
-	for (let start = 0; start < keys.length; start += MAX_KEYS) {
-		const some = keys.slice(start, start + MAX_KEYS);
+	for (let start = 0; start < keys.length; start += perList) {
+		const some = keys.slice(start, start + perList);
 		const size = 4 ** Math.ceil(Math.log2(some.length) / 2);
 		const padded = Array.from({ length: size }, (_, at) => some[at] ?? some[0]);
 		let count = 0;

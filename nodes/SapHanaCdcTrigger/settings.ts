@@ -14,6 +14,7 @@ import { locatorValue } from '../shared/pickers';
 import { replicateNodes } from '../shared/runOutcome';
 import { defaultCheckpointKey, deliveryOptions } from '../shared/triggerFields';
 import { readOptions } from '../shared/valueOptions';
+import { readDeliver } from './deliver';
 import { readTables } from './tables';
 
 const DAY = 86_400;
@@ -21,6 +22,8 @@ const MAX_KEY_LENGTH = 256;
 const POLICIES: Array<Policy['onGap'] | 'auto'> = ['auto', 'reload', 'carryOn', 'stop'];
 const OPERATIONS: RowOperation[] = ['insert', 'update', 'delete'];
 const RESET_HINT = "Other tables go on. Run CDC Admin's Reset to continue with this one.";
+const GROUP_RESET_HINT =
+	"The node's other tables wait for it. Run CDC Admin's Reset on it to continue.";
 const REPUBLISH_HINT = 'Remove the cause, then unpublish the workflow and publish it again.';
 
 const count = (name: string, max: number, fallback: number): Bounds => ({
@@ -72,6 +75,9 @@ export function readSettings(
 	const fallback = runMode === 'fullEveryRun' ? 3600 : isByColumn ? 60 : 1;
 	const interval = { name: 'Poll Interval', min: 0.05, max: 24 * DAY, fallback };
 	const check = { ...BOUNDS.checkInterval, fallback: isByColumn ? 3600 : 0 };
+	const deliver = readDeliver(context, { runMode, detectBy });
+	const checks = deliver !== 'documents' && replicateNodes(context).length > 0;
+	const resetHint = deliver === 'rows' ? RESET_HINT : GROUP_RESET_HINT;
 	const typedKey = checkpointKey(options.checkpointKey);
 	return {
 		system,
@@ -79,6 +85,7 @@ export function readSettings(
 		...readTables(context),
 		runMode,
 		detectBy,
+		deliver,
 		captureSchema: String(options.captureSchema ?? ''),
 		subscription: typedKey || defaultCheckpointKey(context),
 		ownsKey: typedKey === '',
@@ -93,9 +100,8 @@ export function readSettings(
 		sapValues: options.sapValues === true,
 		labelLanguage,
 		inFlightBytes: number('inFlightMegabytes') * 2 ** 20,
-		checkIntervalMs:
-			replicateNodes(context).length > 0 ? boundedNumber(options.checkInterval, check) * 1000 : 0,
-		restartHint: hasCapture({ runMode, detectBy }) ? RESET_HINT : REPUBLISH_HINT,
+		checkIntervalMs: checks ? boundedNumber(options.checkInterval, check) * 1000 : 0,
+		restartHint: hasCapture({ runMode, detectBy }) ? resetHint : REPUBLISH_HINT,
 		onGap: policy(options.onSchemaChange, runMode),
 		retentionSeconds: number('retention'),
 		cleanupIntervalMs: number('cleanupInterval') * 1000,
@@ -104,7 +110,7 @@ export function readSettings(
 		copyConcurrency: number('copyConcurrency'),
 		rowsPerSecond: number('maxRowsPerSecond'),
 		values: readOptions(options),
-		delivery: deliveryOptions(options),
+		delivery: { ...deliveryOptions(options), wholeTransactions: deliver !== 'rows' },
 	};
 }
 

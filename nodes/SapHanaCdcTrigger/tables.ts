@@ -12,6 +12,7 @@ import {
 import { parseCondition } from '../../core/sql/condition';
 import { bareName, matchName } from '../../core/sql/identifier';
 import { nameList } from '../shared/captureFields';
+import { parentSettings } from './deliver';
 
 const MAX_PARTITIONS = 256;
 const KEY_RANGES = { name: 'Key Ranges', min: 1, max: MAX_PARTITIONS, fallback: 1, whole: true };
@@ -76,5 +77,6 @@ function tableSettings(name: string, entry: IDataObject = {}): TableSettings {
 		filter: parseCondition(String(entry.filter ?? '')),
 		partitions,
 		keyRanges,
+		...parentSettings(name, entry),
 	};
 }

@@ -3,22 +3,35 @@ import type { INodeExecutionData, IRun, ITriggerFunctions } from 'n8n-workflow';
 import type { ChangeEvent } from '../../core/pipeline/event';
 import type { Workflow } from '../../core/pipeline/workflow';
 import { messageOf } from '../../core/errors';
+import type { JsonRow } from '../../core/values/json';
 import { toNodeError } from './failure';
 import { replicateNodes, RunOutcomes } from './runOutcome';
 
 /** Copies, because a node may edit its input in place and a failed page must be retried unchanged. */
-function toItems(events: ChangeEvent[]): INodeExecutionData[][] {
-	const items = events.map((event) => ({
-		json: {
-			...event,
-			key: event.key && { ...event.key },
-			before: event.before && { ...event.before },
-			after: event.after && { ...event.after },
-			changed: event.changed && [...event.changed],
-		},
-	}));
-	return [items];
+function copyOf(event: ChangeEvent): ChangeEvent {
+	const { key, before, after, changed, changes } = event;
+	return {
+		...event,
+		key: key && { ...key },
+		before: before && { ...before },
+		after: after && (changes ? copyOfDocument(after) : { ...after }),
+		changed: changed && [...changed],
+		...(changes && { changes: changes.map(copyOf) }),
+	};
 }
+
+function copyOfDocument(row: JsonRow): JsonRow {
+	const copy = { ...row };
+	for (const name in copy) {
+		const value = copy[name];
+		if (Array.isArray(value)) copy[name] = (value as JsonRow[]).map(copyOfDocument);
+	}
+	return copy;
+}
+
+const toItems = (events: ChangeEvent[]): INodeExecutionData[][] => [
+	events.map((event) => ({ json: copyOf(event) })),
+];
 
 /** n8n is starting, or taking over from another main process, and nobody watches the activation. */
 export const isUnattended = (context: ITriggerFunctions): boolean =>

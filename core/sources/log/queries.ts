@@ -50,9 +50,12 @@ export function factsOf([
 	} as LogRow;
 }
 
-export const pageRange = (from: LogPlace, lastBatch: number): { sql: string; values: SqlRow } => ({
-	sql: 'WHERE "BATCH" BETWEEN ? AND ? AND ("BATCH" > ? OR "SEQ" > ?) ORDER BY "BATCH", "SEQ"',
-	values: [from.batch, lastBatch, from.batch, from.seq],
+export const pageRange = (
+	{ batch, seq, only }: LogPlace,
+	lastBatch: number,
+): { sql: string; values: SqlRow } => ({
+	sql: `WHERE "BATCH" BETWEEN ? AND ? AND ("BATCH" > ? OR "SEQ" > ?)${only ? ` AND ${only.sql}` : ''} ORDER BY "BATCH", "SEQ"`,
+	values: [batch, lastBatch, batch, seq, ...(only?.values ?? [])],
 });
 
 /** The questions that a reader asks of a log, about rows of one shape. */

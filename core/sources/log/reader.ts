@@ -21,13 +21,16 @@ import type { LogCursor, LogPlace } from './subscriptions';
 export interface LogPage extends Batch<LogCursor> {
 	resumeAt: LogCursor;
 	lastRow?: LogRow;
+	/** The row that each change comes from, and the columns of its images. */
+	origins: LogRow[];
+	columns: ShapeColumn[];
 }
 
 /**
  * A cursor points just before the next row, not at the last one delivered. The batch of the last
  * one may be finished, and purging it must not look as if unread changes were lost.
  */
-const justBefore = ({ batch, seq }: LogRow): LogPlace => ({ batch, seq: seq - 1 });
+export const justBefore = ({ batch, seq }: LogPlace): LogPlace => ({ batch, seq: seq - 1 });
 
 /** Reads a log's stamped rows. A page holds rows of one shape. */
 export class LogReader {
@@ -90,6 +93,8 @@ export class LogReader {
 		};
 		return {
 			changes,
+			origins,
+			columns: decoder.queries.columns,
 			lastRow: own.at(-1),
 			resumeAt: { ...from, ...(following ? justBefore(following) : { batch: head + 1, seq: 0 }) },
 			// The two events of a changed key come from one row, and no cursor lies between them.

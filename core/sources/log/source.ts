@@ -14,13 +14,13 @@ import { delayAfter, pause } from '../../retry';
 import type { TablePart } from '../table/partitions';
 import { TableReader } from '../table/reader';
 import { refuseMasked } from '../table/refusals';
-import { type Choice, choose, select } from '../table/selection';
+import { type Choice, choose, select, type Selection } from '../table/selection';
 import type { TableSettings } from '../table/settings';
 import { type LogBounds, readLogBounds, versionOf } from './bounds';
 import { type Capture, type CaptureSession, schemaVersion, shapeOf } from './capture/model';
 import { stampBacklog } from './capture/stamp';
 import { readCapture } from './capture/store';
-import { LogReader } from './reader';
+import { type LogPage, LogReader } from './reader';
 import type { Runtime } from './runtime';
 import { ended } from './store';
 import { headOf, type LogCheckpoint, type LogCursor } from './subscriptions';
@@ -41,6 +41,14 @@ interface Known {
 	log: LogReader;
 	/** The table's columns can change before the capture does. */
 	columnsHash: string | null;
+}
+
+interface Standing {
+	capture: Capture;
+	selection: Selection;
+	lastBatch: number;
+	/** The capture has changed since it was observed. */
+	isOutdated: boolean;
 }
 
 /** A table whose changes are logged by triggers. */
@@ -113,7 +121,7 @@ export class LogSource implements Source<LogCursor, TablePart> {
 	async *changes(from: LogCursor): AsyncIterable<Batch<LogCursor>> {
 		for await (const batch of this.read(from, () => this.bounds.lastBatch)) {
 			yield batch;
-			if (versionOf(this.bounds) !== versionOf(this.known.capture)) throw new LookAgain();
+			if (this.standing.isOutdated) throw new LookAgain();
 		}
 	}
 
@@ -144,22 +152,42 @@ export class LogSource implements Source<LogCursor, TablePart> {
 		await this.watch.until(({ at }) => at > failedAt, signal, BACKOFF.maxDelayMs);
 	}
 
-	private async *read(from: LogCursor, head: () => number): AsyncIterable<Batch<LogCursor>> {
-		const { log, capture, columnsHash } = this.known;
+	/** What the last look found, for a group that this table is in. */
+	get standing(): Standing {
+		const { capture, log } = this.known;
+		return {
+			capture,
+			selection: log.selectionOf(capture.shape),
+			lastBatch: this.bounds.lastBatch,
+			isOutdated: versionOf(this.bounds) !== versionOf(capture),
+		};
+	}
+
+	/** Only a look after a read proves that no purge, restore or retyping came between. */
+	async confirm(
+		db: CaptureSession,
+		from: LogCursor,
+		lastBatch: number,
+		{ capture, columnsHash } = this.known,
+	): Promise<LogBounds> {
+		const isWhole =
+			(await this.look(db, from)) &&
+			this.bounds.columnsHash === columnsHash &&
+			this.bounds.lastBatch >= lastBatch &&
+			this.bounds.purgedThrough < from.batch &&
+			!(await this.witness.seesRestore(db, this.checkpoint.generation, capture));
+		if (!isWhole) throw new LookAgain();
+		return this.bounds;
+	}
+
+	async *read(from: LogCursor, head: () => number): AsyncIterable<LogPage> {
+		const { known } = this;
+		const { log, capture } = known;
 		for (let cursor = from; cursor.batch <= head();) {
 			const lastBatch = head();
 			const page = await this.runtime.readers.use(async (db) => {
-				// Only a look after a read proves that no purge, restore or retyping came between.
-				const confirm = async (): Promise<LogBounds> => {
-					const isWhole =
-						(await this.look(db, cursor)) &&
-						this.bounds.columnsHash === columnsHash &&
-						this.bounds.lastBatch >= lastBatch &&
-						this.bounds.purgedThrough < cursor.batch &&
-						!(await this.witness.seesRestore(db, this.checkpoint.generation, capture));
-					if (!isWhole) throw new LookAgain();
-					return this.bounds;
-				};
+				const confirm = async (): Promise<LogBounds> =>
+					await this.confirm(db, cursor, lastBatch, known);
 				return await log.page(db, cursor, lastBatch, confirm).catch(async (error: unknown) => {
 					// Key triggers read the table, which may just have lost a column.
 					if (hasCode(error, HanaCode.invalidColumn)) await confirm();

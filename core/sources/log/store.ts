@@ -2,6 +2,8 @@ import { fullName } from '../../catalog/table';
 import type { ChangeEvent } from '../../pipeline/event';
 import { Halt } from '../../pipeline/source';
 import { type Store, Superseded } from '../../pipeline/store';
+import type { CaptureSession } from './capture/model';
+import { withoutGroup } from './group/membership';
 import type { Runtime } from './runtime';
 import {
 	type LogCheckpoint,
@@ -35,6 +37,14 @@ export class LogStore implements Store<LogCheckpoint> {
 	}
 
 	async load(signal: AbortSignal, lost: () => void): Promise<LogCheckpoint> {
+		const stored = await this.claim(signal, lost);
+		if (!stored.group) return stored;
+		const checkpoint = withoutGroup(stored);
+		await this.save(checkpoint);
+		return checkpoint;
+	}
+
+	async claim(signal: AbortSignal, lost: () => void): Promise<LogCheckpoint> {
 		const { holder, settings, readers } = this.runtime;
 		const subscription = await readers.use(async (db) => {
 			const claimed = await updateSubscription(
@@ -58,13 +68,13 @@ export class LogStore implements Store<LogCheckpoint> {
 	}
 
 	async save(checkpoint: LogCheckpoint): Promise<void> {
-		const { holder, readers } = this.runtime;
-		const guard = { holder, revision: this.revision };
 		this.witness.isFreshlyLoaded = false;
-		const saved = await readers.use(
-			async (db) => await updateSubscription(db, this.id, { checkpoint }, guard),
-		);
-		if (!saved) throw new Superseded();
+		await this.runtime.readers.use(async (db) => await this.write(db, checkpoint));
+	}
+
+	async write(db: CaptureSession, checkpoint: LogCheckpoint): Promise<void> {
+		const guard = { holder: this.runtime.holder, revision: this.revision };
+		if (!(await updateSubscription(db, this.id, { checkpoint }, guard))) throw new Superseded();
 	}
 
 	sending(events: ChangeEvent[]): void {

@@ -7,11 +7,15 @@ import { IS_HELD } from './capture/lease';
 import type { Capture, CaptureSession } from './capture/model';
 import { controlTable } from './capture/names';
 import { stampBacklog } from './capture/stamp';
+import type { Condition } from './group/conditions';
+import type { Membership } from './group/membership';
 
 /** A place in the log: everything up to and including this row has been delivered. */
 export interface LogPlace {
 	batch: number;
 	seq: number;
+	/** Narrows a read from here to some of the rows. It is never stored. */
+	only?: Condition;
 }
 
 export interface LogCursor extends LogPlace {
@@ -21,7 +25,7 @@ export interface LogCursor extends LogPlace {
 	gaps: number;
 }
 
-export type LogCheckpoint = Checkpoint<LogCursor, TablePart>;
+export type LogCheckpoint = Checkpoint<LogCursor, TablePart> & { group?: Membership };
 
 export interface SubscriptionId {
 	key: string;
@@ -103,6 +107,7 @@ function encode({ checkpoint: state, terms, releasedFor }: Edit): Record<string,
 				copy: state.copy,
 				delivered: state.delivered,
 				health: state.health,
+				group: state.group,
 			}),
 		}),
 		...(terms && {

@@ -8,6 +8,9 @@ import { Lease, LEASE_SECONDS } from './capture/lease';
 import { captureId } from './capture/names';
 import { openCaptureSchema } from './capture/tables';
 import { Cleanup } from './cleanup';
+import { withLinks } from './group/documents/tree';
+import { groupFollower, type WatchedTable } from './group/follow';
+import { startTogether } from './group/start';
 import { Poller } from './poller';
 import { Repairer } from './repairer';
 import { createRuntime, maintenanceLane, type Runtime } from './runtime';
@@ -25,11 +28,12 @@ export async function prepareLogs(
 	reading: Reading,
 	slotFor?: (name: string) => Slot,
 ): Promise<Prepared> {
-	const { settings, workflow, connections } = reading;
+	const { workflow, connections } = reading;
 	const maintenance = maintenanceLane(connections);
 	return await maintenance.use(async (session) => {
+		const settings = await withLinks(session, reading.settings);
 		const db = await openCaptureSchema(session, settings.captureSchema);
-		const runtime = createRuntime(reading, db.schema, maintenance);
+		const runtime = createRuntime({ ...reading, settings }, db.schema, maintenance);
 		const operator = {
 			...db,
 			holder: runtime.holder,
@@ -37,6 +41,7 @@ export async function prepareLogs(
 			waits: true,
 		};
 		const tables = await new Activation(operator, settings, workflow).run();
+		await startTogether(db, settings, tables);
 		return async (signal) => await follow(runtime, tables, slotFor, signal);
 	});
 }
@@ -54,6 +59,10 @@ async function follow(
 		return { table, demand, watch, witness: new Witness(slotFor?.(watch.id)) };
 	});
 	const watches = tables.map(({ watch }) => watch);
+	const deliver =
+		settings.deliver === 'rows' || tables.length === 0
+			? rowFollower(runtime, tables)
+			: groupFollower(runtime, tables);
 	// Each part has its own loop, so a hung run delays neither a repair nor a heartbeat.
 	const serve = async (term: AbortSignal): Promise<unknown> =>
 		await Promise.all([
@@ -62,15 +71,10 @@ async function follow(
 				...watches.map(({ id }) => id),
 				...(settings.spared ?? []).map(captureId),
 			]).run(term),
-			...tables.flatMap(({ table, demand, watch, witness }) => [
-				run(
-					runtime,
-					new LogSource(runtime, table, watch, witness),
-					new LogStore(runtime, watch, witness),
-					term,
-				),
-				new Repairer(runtime, watch, demand).run(term),
-			]),
+			deliver(term),
+			...tables.map(
+				async ({ watch, demand }) => await new Repairer(runtime, watch, demand).run(term),
+			),
 		]);
 	const tenure = {
 		acquire: async () => await housekeeping.use(async (db) => await lease.acquire(db)),
@@ -82,6 +86,19 @@ async function follow(
 	await holdLease(tenure, health, signal);
 	// Lets a successor start at once. If this fails, the lease runs out by itself.
 	await housekeeping.use(async (db) => await lease.release(db)).catch(() => undefined);
+}
+
+function rowFollower(
+	runtime: Runtime,
+	tables: WatchedTable[],
+): (term: AbortSignal) => Promise<unknown> {
+	return async (term) =>
+		await Promise.all(
+			tables.map(async ({ table, watch, witness }) => {
+				const source = new LogSource(runtime, table, watch, witness);
+				await run(runtime, source, new LogStore(runtime, watch, witness), term);
+			}),
+		);
 }
 
 /** Sharing a typed key is a way to have a standby. Nobody shares the default key on purpose. */

@@ -6,6 +6,7 @@ import type { ReadOptions } from '../../values/options';
 
 export const MAX_TABLES = 500;
 export const DETECTIONS = ['triggers', 'keyTriggers', 'column'] as const;
+export const DELIVERIES = ['rows', 'transactions', 'documents'] as const;
 
 /** One table of the node, with names as the user typed them. */
 export interface TableSettings {
@@ -23,6 +24,10 @@ export interface TableSettings {
 	filter?: string;
 	partitions: string[];
 	keyRanges: number;
+	/** For documents: the table that its rows belong to. */
+	parent?: string;
+	/** Its own column and the parent's, where their names differ. */
+	link?: Array<[string, string]>;
 }
 
 export interface TablePatterns extends Patterns {
@@ -42,6 +47,7 @@ export interface TriggerSettings extends PipelineSettings {
 	/** Matches that cannot be followed for now. They keep a subscription that they have. */
 	spared?: TableName[];
 	detectBy: (typeof DETECTIONS)[number];
+	deliver: (typeof DELIVERIES)[number];
 	captureSchema: string;
 	/** Tells an administrator whose subscription this is. */
 	workflowName: string;

@@ -47,7 +47,7 @@ export function useCdc() {
 	/** The checkpoint key is the first table's name unless the options say otherwise. */
 	async function start(
 		tables,
-		{ options, settings, runMode, credential, schema, detectBy, ...rest } = {},
+		{ options, settings, runMode, credential, schema, detectBy, deliver, ...rest } = {},
 	) {
 		const names = [tables].flat();
 		const active = await activate({
@@ -57,6 +57,7 @@ export function useCdc() {
 				schema: locator(schema ?? hana.schema),
 				tables: names,
 				detectBy,
+				deliver,
 				runMode: runMode ?? 'changesOnly',
 				tableSettings: settings ? { values: [settings].flat() } : {},
 				options: { pollInterval: 0.1, checkpointKey: names[0], ...options },

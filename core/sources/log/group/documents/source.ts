@@ -1,0 +1,221 @@
+import type { TransactionPart } from '../../../../pipeline/event';
+import { counters } from '../../../../pipeline/position';
+import type { Batch, Change, Observed } from '../../../../pipeline/source';
+import type { Lane } from '../../../table/connections';
+import { keyToBind, type StoredKey } from '../../../table/partitions';
+import { keyReader } from '../../../table/selection';
+import type { TableSettings } from '../../../table/settings';
+import type { Runtime } from '../../runtime';
+import type { GroupCheckpoint, GroupCursor, GroupPart } from '../cursor';
+import type { Run } from '../runs';
+import { GroupSource, type Member } from '../source';
+import { Stride } from '../stride';
+import { type Document, MAX_DOCUMENTS, readDocuments, tooLarge } from './reader';
+import { asCreated, operationOf, type Reference, type Touch, touchesOf } from './touches';
+import { type Branch, identifier, rootOf, treeOf } from './tree';
+
+/** Some of the wanted documents, up to before `end`. One that is not there is undefined. */
+interface Helping {
+	start: number;
+	end: number;
+	documents: Array<Document | undefined>;
+}
+
+/** A group whose transactions are delivered as the documents that they touched. */
+export class DocumentSource extends GroupSource {
+	private readonly stride = new Stride(MAX_DOCUMENTS);
+	private tree: Branch[] = [];
+
+	/** `snapshots` are connections that nothing else uses, since their isolation level is changed. */
+	constructor(
+		runtime: Runtime,
+		members: Member[],
+		private readonly tables: TableSettings[],
+		private readonly snapshots: Lane,
+	) {
+		super(runtime, members);
+	}
+
+	override async observe(checkpoint: GroupCheckpoint | undefined): Promise<Observed<GroupCursor>> {
+		this.tree = [];
+		return await super.observe(checkpoint);
+	}
+
+	override async *copy(part: GroupPart, signal: AbortSignal): AsyncIterable<Batch<GroupPart>> {
+		const branch = this.branches[part.log];
+		const identify = identifier(branch.selection.key);
+		for await (const headers of super.copy(part, signal)) {
+			const places = headers.changes.map((_, at) => headers.resumeAfter?.(at) as GroupPart);
+			const wanted = places.map(({ after }) => {
+				const key = keyToBind(after as StoredKey);
+				return { branch, key, identity: identify(key) };
+			});
+			if (wanted.length === 0) yield headers;
+			for await (const { start, end, documents } of this.helpings(wanted)) {
+				const found = documents.flatMap((document, at) =>
+					document ? { document, at: start + at } : [],
+				);
+				yield {
+					changes: found.map(({ document: { after, invalidValues }, at }) => ({
+						...headers.changes[at],
+						after,
+						invalidValues,
+						changes: [],
+					})),
+					resumeAt: places[end - 1],
+					resumeAfter: (index) => places[found[index].at],
+					last: headers.last && end === wanted.length,
+				};
+			}
+		}
+	}
+
+	protected override copiedFor(log: number): number {
+		return this.branches.indexOf(rootOf(this.branches[log]));
+	}
+
+	protected override async *batchesOf(run: Run): AsyncIterable<Batch<GroupCursor>> {
+		const { branches, runtime } = this;
+		const all = await runtime.copiers.use(
+			async (session) => await touchesOf(session, branches, run.changes),
+		);
+		const touches = all.filter((touch) =>
+			runtime.settings.operations.includes(operationOf(touch, branches)),
+		);
+		if (touches.length === 0) yield { changes: [], resumeAt: run.resumeAt };
+		const transactionAt = (at: number): unknown => touches[at]?.changes[0].transactionId;
+		const isBoundary = (at: number): boolean => transactionAt(at - 1) !== transactionAt(at);
+		const ends = new Map<unknown, number>(
+			run.changes.map(({ transactionId }, at) => [transactionId, at]),
+		);
+		const wanted = touches.map((touch) =>
+			operationOf(touch, branches) === 'delete' ? undefined : touch,
+		);
+		for await (const { start, end, documents } of this.helpings(wanted, isBoundary)) {
+			const given = run.changes[0].transactionPart;
+			const begins = isBoundary(start) && (!given || given === 'first');
+			const finishes = isBoundary(end) && (!given || given === 'last');
+			const part = partOf(begins, finishes);
+			const changes = documents.flatMap(
+				(one, at) => this.itemOf(touches[start + at], one, start + at, part) ?? [],
+			);
+			const cursorAfter = (id: unknown): GroupCursor | undefined =>
+				run.resumeAfter?.(ends.get(id) as number);
+			const resumeAt = isBoundary(end) ? cursorAfter(transactionAt(end - 1)) : undefined;
+			yield {
+				changes,
+				resumeAt: end === touches.length ? run.resumeAt : resumeAt,
+				resumeAfter: (index) => cursorAfter(changes[index].transactionId),
+			};
+		}
+	}
+
+	/** By the tables' columns as they are now, since that is how they are read. */
+	private get branches(): Branch[] {
+		if (this.tree.length === 0)
+			this.tree = treeOf(
+				this.tables,
+				this.sources.map(({ standing }) => standing.selection),
+			);
+		return this.tree;
+	}
+
+	/** Undefined for an update of a document that is gone: its delete is still to come. */
+	private itemOf(
+		touch: Touch,
+		read: Document | undefined,
+		index: number,
+		transactionPart?: TransactionPart,
+	): Change | undefined {
+		const { branch, identity, changes } = touch;
+		const op = operationOf(touch, this.branches);
+		const document = op === 'insert' ? (read ?? asCreated(touch, this.branches)) : read;
+		if (op !== 'delete' && !document) return undefined;
+		const [first] = changes;
+		const header = changes.findLast(({ log }) => this.branches[log] === branch);
+		return {
+			...first,
+			id: `${first.id}:${identity}`,
+			place: first.place + counters(index),
+			table: branch.selection.table,
+			op,
+			key: document ? keyReader(branch.selection)(document.after) : (header as Change).key,
+			before: null,
+			after: document?.after ?? null,
+			invalidValues: document?.invalidValues,
+			transactionPart,
+			changes,
+		};
+	}
+
+	/** Reads as many at a time as the Page Size Limit allows, and ends at a boundary where there is one. */
+	private async *helpings(
+		wanted: Array<Reference | undefined>,
+		isBoundary: (at: number) => boolean = () => true,
+	): AsyncIterable<Helping> {
+		const { stride } = this;
+		const { pageBytes } = this.runtime.settings;
+		for (let start = 0, most = Infinity; start < wanted.length;) {
+			let end = Math.min(start + stride.length, wanted.length);
+			while (end > start && !isBoundary(end)) end--;
+			// One transaction is tried whole before it is cut.
+			if (end === start) while (++end < start + most && !isBoundary(end));
+			const documents = await this.readAtOnce(wanted.slice(start, end));
+			const share = documents?.reduce((sum, one) => sum + (one?.bytes ?? 0), 0) ?? Infinity;
+			if (documents && share <= pageBytes) {
+				stride.fitted(share / pageBytes);
+				yield { start, end, documents };
+				if (isBoundary(end)) most = Infinity;
+				start = end;
+				continue;
+			}
+			const first = wanted[start];
+			if (first && end === start + 1) throw tooLarge(first.branch, first.identity, pageBytes);
+			stride.tooMany(end - start);
+			if (!wanted.slice(start + 1, end).some((_, at) => isBoundary(start + 1 + at)))
+				most = stride.length;
+		}
+	}
+
+	/** All from one snapshot. Undefined when they are too large. */
+	private async readAtOnce(
+		wanted: Array<Reference | undefined>,
+	): Promise<Helping['documents'] | undefined> {
+		const { settings } = this.runtime;
+		const found = new Map<Branch, Map<string, Document>>();
+		const roots = new Set(wanted.flatMap((one) => one?.branch ?? []));
+		if (roots.size === 0) return wanted.map(() => undefined);
+		return await this.snapshots.use(
+			async (session) =>
+				await session.transaction(async () => {
+					await session.execute('SET TRANSACTION ISOLATION LEVEL REPEATABLE READ');
+					let bytes = 0;
+					for (const root of roots) {
+						const own = wanted.flatMap((one) => (one?.branch === root ? one : []));
+						const keys = [...new Map(own.map(({ identity, key }) => [identity, key])).values()];
+						const documents = new Map<string, Document>();
+						found.set(root, documents);
+						for (let start = 0; start < keys.length; start += MAX_DOCUMENTS) {
+							const some = await readDocuments(
+								session,
+								root,
+								keys.slice(start, start + MAX_DOCUMENTS),
+								settings,
+							);
+							for (const [identity, document] of some ?? []) {
+								documents.set(identity, document);
+								bytes += document.bytes;
+							}
+							if (!some || bytes > settings.pageBytes) return undefined;
+						}
+					}
+					return wanted.map((one) => one && found.get(one.branch)?.get(one.identity));
+				}),
+		);
+	}
+}
+
+function partOf(begins: boolean, finishes: boolean): TransactionPart | undefined {
+	if (begins) return finishes ? undefined : 'first';
+	return finishes ? 'last' : 'middle';
+}

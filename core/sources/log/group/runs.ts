@@ -1,0 +1,164 @@
+import type { TransactionPart } from '../../../pipeline/event';
+import { bytesOf } from '../../../pipeline/page';
+import { counters } from '../../../pipeline/position';
+import type { Batch, Change } from '../../../pipeline/source';
+import type { TriggerSettings } from '../../table/settings';
+import type { ShapeColumn } from '../capture/model';
+import type { LogRow } from '../queries';
+import { justBefore } from '../reader';
+import type { LogSource } from '../source';
+import { inTransactions, joined } from './conditions';
+import { byPlace, type GroupCursor } from './cursor';
+import type { Transaction } from './order';
+import type { Plan } from './plan';
+import { Stride } from './stride';
+
+/** Their ids are bound in one statement. */
+const MAX_TRANSACTIONS = 4096;
+
+/** A change, with the log row that it comes from and the columns of that row's images. */
+export interface Logged extends Change {
+	log: number;
+	row: LogRow;
+	columns: ShapeColumn[];
+}
+
+export interface Run extends Batch<GroupCursor> {
+	changes: Logged[];
+}
+
+interface Piece {
+	changes: Logged[];
+	bytes: number;
+	within: GroupCursor['within'];
+}
+
+/** The next rows have a new schema, and the policy is to stop there. */
+export class AtNewSchema extends Error {}
+
+/** Reads planned transactions through each table's own log reader, a run at a time. */
+export class Runs {
+	private readonly stride = new Stride(MAX_TRANSACTIONS);
+
+	constructor(
+		private readonly sources: LogSource[],
+		private readonly settings: TriggerSettings,
+	) {}
+
+	async *of({ due, next }: Plan, from: GroupCursor): AsyncIterable<Run> {
+		const { tracks, count } = from;
+		const cursorAt = (done: number): GroupCursor =>
+			done < due.length ? { tracks, count, done } : { tracks: next, count: count + done };
+		if (due.length === 0) yield { changes: [], resumeAt: cursorAt(0) };
+		for (let { done = 0, within } = from; done < due.length; within = undefined) {
+			const some = within ? [due[done]] : this.take(due, done);
+			const cursor = { tracks, count, done, within };
+			if (some.length === 1) yield* this.alone(some[0], cursor, cursorAt(done + 1));
+			else {
+				const changes = await this.together(some, cursor);
+				if (!changes) continue;
+				yield runOf(changes, (passed) => cursorAt(cursor.done + passed));
+			}
+			done += some.length;
+		}
+	}
+
+	private take(due: Transaction[], start: number): Transaction[] {
+		const limit = Math.min(start + this.stride.length, due.length);
+		let [end, rows] = [start + 1, due[start].rows];
+		while (end < limit && (rows += due[end].rows) <= this.settings.pageSize) end++;
+		return due.slice(start, end);
+	}
+
+	/** Each transaction's changes. Undefined when fewer have to be tried. */
+	private async together(some: Transaction[], from: GroupCursor): Promise<Logged[][] | undefined> {
+		const changes = new Map(some.map(({ id }): [unknown, Logged[]] => [id, []]));
+		let share = 0;
+		try {
+			for await (const piece of this.pieces(some, from)) {
+				if ((share += piece.bytes / this.settings.pageBytes) > 1) break;
+				for (const change of piece.changes) changes.get(change.transactionId)?.push(change);
+			}
+		} catch (error) {
+			if (!(error instanceof AtNewSchema)) return await Promise.reject(error);
+			share = Infinity;
+		}
+		if (share > 1) return void this.stride.tooMany(some.length);
+		this.stride.fitted(share);
+		return [...changes.values()];
+	}
+
+	/** A part is given out only once the next is known to exist, so that the last can be marked. */
+	private async *alone(one: Transaction, from: GroupCursor, end: GroupCursor): AsyncIterable<Run> {
+		const { pageBytes } = this.settings;
+		let [held, bytes, within, isFirst] = [[] as Logged[][], 0, from.within, !from.within];
+		for await (const piece of this.pieces([one], from)) {
+			if (bytes > 0 && piece.bytes > 0 && bytes + piece.bytes > pageBytes) {
+				const changes = marked(held.flat(), isFirst ? 'first' : 'middle');
+				yield { changes, resumeAt: { ...from, within } };
+				[held, bytes, isFirst] = [[], 0, false];
+			}
+			held.push(piece.changes);
+			bytes += piece.bytes;
+			within = piece.within;
+		}
+		if (isFirst) this.stride.fitted(bytes / pageBytes);
+		yield { changes: isFirst ? held.flat() : marked(held.flat(), 'last'), resumeAt: end };
+	}
+
+	/** The transactions' changes, table by table and page by page. */
+	private async *pieces(some: Transaction[], from: GroupCursor): AsyncIterable<Piece> {
+		const { tracks, count, done = 0, within } = from;
+		for (let log = within?.log ?? 0; log < tracks.length; log++) {
+			const own = some.flatMap(({ id, spans }, at) =>
+				spans
+					.filter((span) => span.log === log)
+					.map((span) => ({ ...span, id, place: counters(count + done + at, log) })),
+			);
+			if (own.length === 0) continue;
+			const places = new Map<unknown, string>(own.map(({ id, place }) => [id, place]));
+			const [first] = own.map((span) => span.first).sort(byPlace);
+			const head = Math.max(...own.map(({ last }) => last.batch));
+			const seqs = own.flatMap((span) => [span.first.seq, span.last.seq]);
+			const range = {
+				sql: '"SEQ" BETWEEN ? AND ?',
+				values: [Math.min(...seqs), Math.max(...seqs)],
+			};
+			const only = joined('AND', range, inTransactions(own.map(({ id }) => id)));
+			let place = log === within?.log ? within.place : justBefore(first);
+			const start = { ...tracks[log].cursor, ...place, only };
+			for await (const page of this.sources[log].read(start, () => head)) {
+				const { origins, columns, resumeAt } = page;
+				const changes = page.changes.map((change, at) => ({
+					...change,
+					place: `${places.get(change.transactionId)}${change.place}`,
+					log,
+					row: origins[at],
+					columns,
+				}));
+				place = { batch: resumeAt.batch, seq: resumeAt.seq };
+				yield { changes, bytes: bytesOf(changes), within: { log, place } };
+			}
+			if (place.batch <= head) throw new AtNewSchema();
+		}
+	}
+}
+
+function marked(changes: Logged[], part: TransactionPart): Logged[] {
+	for (const change of changes) change.transactionPart = part;
+	return changes;
+}
+
+/** `cursorAt` gives the cursor after so many of the transactions. */
+function runOf(transactions: Logged[][], cursorAt: (passed: number) => GroupCursor): Run {
+	let length = 0;
+	const ends = transactions.map((changes) => (length += changes.length));
+	return {
+		changes: transactions.flat(),
+		resumeAt: cursorAt(transactions.length),
+		resumeAfter(index) {
+			const passed = ends.lastIndexOf(index + 1) + 1;
+			return passed > 0 ? cursorAt(passed) : undefined;
+		},
+	};
+}

@@ -68,7 +68,7 @@ test('the form shows nothing that belongs to triggers', () => {
 		...field('tableSettings').options[0].values,
 	];
 	const shown = all
-		.filter((one) => NodeHelpers.displayParameter(values, one, null, null))
+		.filter((one) => one.type !== 'hidden' && NodeHelpers.displayParameter(values, one, null, null))
 		.map(({ name }) => name);
 	expect(shown).toEqual([...new Set(shown)]);
 	expect(shown).toEqual(

@@ -18,7 +18,8 @@ export const afterCopyOption: INodeProperties = {
 		{
 			name: 'Automatic',
 			value: 'auto',
-			description: 'Remove them if this node created the table, sparing those of other sources',
+			description:
+				'Remove those of this source, and fail where they may be those of another writer',
 		},
 		{ name: 'Remove', value: 'remove', description: 'Or mark them, if Deletes says so' },
 		{ name: 'Keep', value: 'keep' },

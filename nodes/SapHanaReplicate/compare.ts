@@ -141,8 +141,7 @@ export async function audit(
 			await withTarget(context, access, async (target) => {
 				for (const subject of await subjectsOf(session, table, target, typed)) {
 					const result = await run(session, subject, target, options);
-					const { system = typed.system } = subject.schema;
-					if (system !== typed.system) result.warnings.push(OTHER_SYSTEM);
+					if (subject.isOtherSystem) result.warnings.unshift(OTHER_SYSTEM);
 					items.push({ json: { ...result }, pairedItem: { item } });
 				}
 			});

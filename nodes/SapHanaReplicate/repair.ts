@@ -8,6 +8,7 @@ import { repairTable } from '../../core/replicate/repair/repair';
 import type { TableChanges } from '../../core/replicate/sink';
 import { entriesOf, type ApplySettings } from '../../core/replicate/sql/ledger';
 import type { TableReport } from '../../core/replicate/sql/report';
+import { undecidedRows } from '../../core/replicate/sql/sweep';
 import { hanaSystem } from '../shared/system';
 import { audit, compareOptionsOf, withSource } from './compare';
 import { withTarget } from './target';
@@ -79,6 +80,14 @@ export async function repairWhereDue(
 			continue;
 		}
 		const result = await repairFor(context, page[index], report, settings);
+		if (
+			settings.afterCopy === 'auto' &&
+			!settings.altered &&
+			!result.equal &&
+			result.extraCount > 0
+		) {
+			throw undecidedRows(report.targetTable);
+		}
 		if (report.needsRepair && !result.equal) {
 			throw new CopyNeeded(
 				schema,

@@ -23,6 +23,8 @@ export interface Subject extends Partial<ApplySettings> {
 	mapping: Mapping;
 	/** Absent when no subscription writes the source to this target. */
 	entry?: LedgerEntry;
+	/** The source credential has another address than the trigger's. */
+	isOtherSystem?: boolean;
 }
 
 /** The columns that go to the target. */

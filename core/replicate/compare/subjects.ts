@@ -80,7 +80,16 @@ export async function subjectsOf(
 			const condition = [typed.filter, client].filter(Boolean).join(' AND ') || undefined;
 			schema = { ...schema, origin: { ...schema.origin, condition } };
 		}
-		subjects.push({ table, schema, mapping, afterCopy, altered: entry?.altered, entry });
+		const isOtherSystem = (schema.system ?? typed.system) !== typed.system;
+		subjects.push({
+			table,
+			schema,
+			mapping,
+			afterCopy,
+			altered: entry?.altered,
+			entry,
+			isOtherSystem,
+		});
 	}
 	return subjects;
 }

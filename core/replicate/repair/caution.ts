@@ -2,14 +2,17 @@ import type { Subject } from '../compare/pair';
 import { locate, type Layout } from '../sql/layout';
 import { openLedger, readEntries } from '../sql/ledger';
 import { standingOf } from '../sql/sharing';
-import { removesRows } from '../sql/sweep';
+import { isUnclear, ownsRows } from '../sql/sweep';
 import type { SqlTarget } from '../sql/target';
 
 /** A reason to think that the target is not meant to equal what Repair would read. */
 export async function whyNothingIsMended(
-	{ schema, mapping, altered, entry }: Subject,
+	{ schema, mapping, altered, entry, isOtherSystem }: Subject,
 	target: SqlTarget,
 ): Promise<string | undefined> {
+	if (isOtherSystem) {
+		return "another system's rows could overwrite the replica. Choose the trigger's credential, or one with its host, port and database.";
+	}
 	if (altered) return 'nodes between the trigger and Replicate may change or choose rows.';
 	if (!entry) {
 		await openLedger(target);
@@ -27,15 +30,17 @@ export async function whyNothingIsMended(
 
 /** Repair removes no row that the end of a full copy would keep. */
 export async function whyExtraRowsStay(
-	{ schema, entry, afterCopy }: Subject,
+	{ entry, afterCopy }: Subject,
 	target: SqlTarget,
 	layout: Layout,
 ): Promise<string | undefined> {
-	if (!(await removesRows(target, layout, schema, afterCopy))) {
+	const removes = afterCopy === 'remove' || (await ownsRows(target, layout.table, entry?.adopted));
+	if (afterCopy === 'keep' || !removes) {
 		return 'set Rows That a Full Copy Did Not Bring to Remove to have them removed.';
 	}
 	if (!entry) return undefined;
-	const { owner, sharers } = standingOf(entry, await readEntries(target, entry.targetTable));
-	const isUnclear = sharers.some((sharer) => sharer.owner === owner);
-	return isUnclear ? 'they may be those of another source that writes this table.' : undefined;
+	const standing = standingOf(entry, await readEntries(target, entry.targetTable));
+	return isUnclear(standing)
+		? 'they may be those of another source that writes this table.'
+		: undefined;
 }

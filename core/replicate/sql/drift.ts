@@ -1,7 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
+
+import { InputError } from '../../errors';
 import { CopyNeeded } from '../../pipeline/copyRequest';
 import type { TableSchema } from '../../pipeline/schema';
 import { mapColumns, type Mapping } from '../mapping';
-import type { Layout, LayoutPlan } from './layout';
+import { locate, type Layout, type LayoutPlan } from './layout';
 import type { LedgerEntry } from './ledger';
 import type { SqlTarget } from './target';
 import { hasRow, isIntact } from './witness';
@@ -23,6 +26,33 @@ export function refuseLostDefinition(entry: LedgerEntry, plan: LayoutPlan): void
 
 const unfilled = ({ table, targetTable }: LedgerEntry, column: string): CopyNeeded =>
 	new CopyNeeded(table, `column ${column} of ${targetTable} is not up to date in the earlier rows`);
+
+/**
+ * SAP Values gives each column that it converts another type. Not even a copy would do away with the
+ * other form: old versions, marked rows and kept rows stay, and readers see both while it runs.
+ */
+export async function refuseOtherValues(
+	target: SqlTarget,
+	entries: LedgerEntry[],
+	schema: TableSchema,
+	{ mapping }: { mapping: Mapping },
+): Promise<void> {
+	const isOn = schema.origin?.sapValues;
+	const differs = ({ writes, schema: before }: LedgerEntry): boolean => {
+		if (!writes || before?.origin?.sapValues === isOn) return false;
+		const types = new Map(before?.columns.map(({ name, type }) => [name, type]));
+		return mapColumns(mapping, schema).some(
+			({ name, type }) => !isDeepStrictEqual(types.get(name), type),
+		);
+	};
+	if (!entries.some(differs)) return;
+	const { table } = await locate(target, mapping, schema.name);
+	if (!table || !(await hasRow(target, { table }))) return;
+	throw new InputError(
+		`SAP Values is ${isOn ? 'on' : 'off'}, and the target table ${table.name} was filled ${isOn ? 'without' : 'with'} it`,
+		`Switch it back, or give ${schema.name} a new name under Table Renames, or rename ${table.name} in the target. A new copy then fills the new table, and the old one keeps all its rows.`,
+	);
+}
 
 /** Throws unless the table's earlier rows are what later changes can build on. */
 export async function refuseDrift(

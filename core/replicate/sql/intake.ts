@@ -9,7 +9,9 @@ import { addedColumns } from '../guess';
 import { strayRules } from '../mapping';
 import type { TableChanges } from '../sink';
 import { CopyLists } from './copy';
-import { refuseDrift, refuseLostDefinition } from './drift';
+import { isOwnTable } from './definition';
+import { defineDelta, unrepeated } from './delta';
+import { refuseDrift, refuseLostDefinition, refuseOtherValues } from './drift';
 import { defineLayout, type Layout, type LayoutPlan } from './layout';
 import {
 	entryWith,
@@ -22,9 +24,9 @@ import {
 import { Replica } from './replica';
 import { addCounts, WARNINGS, type TableReport } from './report';
 import { defineOwners, Owners, standingOf, type Standing } from './sharing';
-import { removesRows, sweep, whereNotCopied } from './sweep';
+import { hasOtherRow, isUnclear, ownsRows, sweep, undecidedRows } from './sweep';
 import type { SqlTarget } from './target';
-import { hasRow, observe } from './witness';
+import { observe } from './witness';
 
 export interface IntakeOptions extends ApplySettings {
 	/** Whether the caller runs Repair for a report with `needsRepair`. If not, a hole needs a copy. */
@@ -71,6 +73,7 @@ export class Intake {
 	/** Absent when no event is due. */
 	private layout?: Layout;
 	private replaced: LedgerEntry[] = [];
+	private adopted?: boolean;
 	/** The ledger's position, if a copy may have ended or been given up by now. */
 	private copiesEndedAt?: string;
 
@@ -92,12 +95,17 @@ export class Intake {
 		this.id = id;
 		const entry = entryWith(id, entries);
 		const due = dueAfter(entry.progress, changes.events);
+		// A check is never due, but the Repair that follows it writes.
+		if (due.length > 0 || changes.events.some(({ op }) => op === 'check')) {
+			await refuseOtherValues(target, entry.writes ? [entry] : entries, changes.schema, options);
+		}
 		if (due.length === 0) return;
 		const continues = entry.writes && !startsAfresh(entry.progress, due);
 		const layout = await defineFor(target, changes, options, report, (plan) => {
 			if (continues) refuseLostDefinition(entry, plan);
 		});
 		this.layout = layout;
+		if (this.sortsOutRepeats) await defineDelta(target, id);
 		// An entry without a position may begin to write at any moment, also in this very page.
 		const likely = entries.map((it) =>
 			it.progress.position ? it : { ...it, writes: it.id !== id },
@@ -137,6 +145,9 @@ export class Intake {
 
 		const standing = this.standingIn(entries, due);
 		const replica = new Replica(target, layout, await this.join(layout, entry, standing));
+		const { replaces } = standing;
+		this.adopted = replaces.length > 0 ? replaces.every((it) => it.adopted) : entry.adopted;
+		if ((isFresh || !entry.writes) && !(await hasOtherRow(replica))) await this.adopt(replica);
 		for (const step of stepsOf(due)) await this.applyStep(replica, step, standing);
 		addCounts(report, layout.losses);
 		const keys = replica.lastKeys ?? (isFresh ? [] : (entry.witness?.keys ?? []));
@@ -147,6 +158,7 @@ export class Intake {
 			schema,
 			progress,
 			owner,
+			adopted: this.adopted,
 			needsRepair,
 			witness,
 			writes: true,
@@ -158,6 +170,11 @@ export class Intake {
 		const { target, copiesEndedAt } = this;
 		if (copiesEndedAt) await new CopyLists(target, this.id).dropFinished(copiesEndedAt);
 		for (const { id } of this.replaced) await new CopyLists(target, id).dropFinished();
+	}
+
+	/** ODP is the source without an origin. A mirror ends the same whatever comes twice. */
+	private get sortsOutRepeats(): boolean {
+		return Boolean(this.options.mapping.history) && !this.changes.schema.origin;
 	}
 
 	private standingIn(entries: LedgerEntry[], due: ChangeEvent[]): Standing {
@@ -190,18 +207,27 @@ export class Intake {
 		const { schema } = this.changes;
 		const [first] = step;
 		if (first.op === 'copyStart') return;
-		if (phaseOf(first.position) === 'changes') return addCounts(report, await replica.write(step));
+		if (phaseOf(first.position) === 'changes') {
+			const due = this.sortsOutRepeats ? await unrepeated(target, this.id, step) : step;
+			report.skipped += step.length - due.length;
+			return addCounts(report, await replica.write(due));
+		}
 		const copied = await new CopyLists(target, this.id).find(generationOf(first.position));
 		if (!copied) throw new CopyNeeded(schema, 'the list of the keys copied so far is gone');
 		if (first.op === 'snapshot') return addCounts(report, await replica.write(step, copied));
 		const { afterCopy } = this.options;
-		const removes = await removesRows(target, replica.layout, schema, afterCopy);
-		if (removes && !standing.sharers.some(({ owner }) => owner === standing.owner)) {
+		if (afterCopy === 'keep' || schema.origin?.keepsDeleted) return;
+		const { table } = replica.layout;
+		const removes = afterCopy === 'remove' || (await ownsRows(target, table, this.adopted));
+		if (removes && !isUnclear(standing)) {
 			report.deletedAfterCopy += await sweep(replica, copied, first);
-		} else if (afterCopy === 'auto' && !schema.origin?.keepsDeleted) {
-			const stayed = await hasRow(target, replica.layout, whereNotCopied(replica, copied));
-			if (stayed) report.warnings.push(WARNINGS.rowsKept);
-		}
+		} else if (await hasOtherRow(replica, copied)) throw undecidedRows(table.name);
+		await this.adopt(replica);
+	}
+
+	/** Not a table of Replicate's own, where the note would outlast the table and cover its successor. */
+	private async adopt({ layout }: Replica): Promise<void> {
+		this.adopted ||= !(await isOwnTable(this.target, layout.table));
 	}
 }
 

@@ -55,8 +55,11 @@ export class KeyList {
 		await this.target.insert(this.list, this.list.columns.slice(-1), rows);
 	}
 
-	async clear(): Promise<void> {
-		await this.target.execute(`DELETE FROM ${tableSql(this.target, this.list.name)}`);
+	/** Removes all keys, or those whose first column passes a test such as `>= 5`. */
+	async clear(keyTest?: string): Promise<void> {
+		const { target, list } = this;
+		const where = keyTest ? ` WHERE ${target.dialect.quote(list.key[0].name)} ${keyTest}` : '';
+		await target.execute(`DELETE FROM ${tableSql(target, list.name)}${where}`);
 	}
 
 	/** True for the rows of `table` that are listed, and whose note passes a test such as `= 'a'`. */

@@ -55,6 +55,8 @@ export interface LedgerEntry extends Partial<ApplySettings> {
 	writes: boolean;
 	/** Another subscription has taken its rows over. */
 	replaced?: boolean;
+	/** The table is not Replicate's, but at one time it held no row that could be another writer's. */
+	adopted?: boolean;
 	/** Marks its rows in a shared table: see sharing.ts. */
 	owner: string;
 	/** Changes are missing, until Repair or a new copy has run. */
@@ -177,6 +179,7 @@ export async function saveEntry(
 		progress: { position = null, ...progress },
 		writes,
 		replaced,
+		adopted,
 		owner,
 		needsRepair,
 		witness,
@@ -187,7 +190,7 @@ export async function saveEntry(
 		format_version: FORMAT,
 		last_position: position,
 		written_at: writes ? new Date().toISOString().slice(0, 19).replace('T', ' ') : null,
-		last_state: JSON.stringify({ progress, replaced, owner, needsRepair, witness }),
+		last_state: JSON.stringify({ progress, replaced, adopted, owner, needsRepair, witness }),
 		...(settings && { last_settings: JSON.stringify(settings) }),
 		...(verdict && { last_verdict: JSON.stringify(verdict) }),
 	};

@@ -14,8 +14,6 @@ export interface TableReport extends Report, RowCounts, Losses, Omit<TableChange
 export const WARNINGS = {
 	olderGeneration: 'These events were skipped: a later copy or reset has been applied.',
 	sampleSkipped: 'These test events were skipped, because a subscription already feeds the table.',
-	rowsKept:
-		"Rows that the copy did not bring were kept, because they may be another writer's. Set Rows That a Full Copy Did Not Bring to Remove or to Keep.",
 };
 
 export const blankReport = (

@@ -1,30 +1,43 @@
+import { InputError } from '../../errors';
 import type { ChangeEvent } from '../../pipeline/event';
-import type { TableSchema } from '../../pipeline/schema';
 import { whereAll } from '../../sql/condition';
 import { tableSql } from './ddl';
 import { isOwnTable } from './definition';
 import type { KeyList } from './keyList';
-import type { Layout } from './layout';
 import { timeOf } from './mirror';
 import type { Replica } from './replica';
-import type { SqlTarget } from './target';
+import type { Standing } from './sharing';
+import type { SqlTarget, TargetTable } from './target';
+import { hasRow } from './witness';
 
 /** What becomes of the rows that a full copy did not bring. */
 export type AfterCopy = 'auto' | 'remove' | 'keep';
 
-/** Whether a row that the source lacks is to go. */
-export async function removesRows(
+export const undecidedRows = (table: string): InputError =>
+	new InputError(
+		`The target table ${table} has rows that the source lacks, and they may be another writer's`,
+		'Set the option Rows That a Full Copy Did Not Bring to Keep, or to Remove if the table is for this source alone. Its changes wait until then.',
+	);
+
+/** Whether a row that the source lacks can only be one that this source once had. */
+export async function ownsRows(
 	target: SqlTarget,
-	{ table }: Layout,
-	{ origin }: TableSchema,
-	policy: AfterCopy = 'auto',
+	table: TargetTable,
+	adopted = false,
 ): Promise<boolean> {
-	if (origin?.keepsDeleted || policy === 'keep') return false;
-	return policy === 'remove' || (await isOwnTable(target, table));
+	return adopted || (await isOwnTable(target, table));
 }
 
-export const whereNotCopied = ({ layout, owners }: Replica, copied: KeyList): string =>
-	whereAll([layout.current, owners?.ownRowsSql, `NOT ${copied.listsSql(layout.table)}`]);
+/** Sources that shared a table under ledger format 1 have left no note of whose each row is. */
+export const isUnclear = ({ owner, sharers }: Standing): boolean =>
+	sharers.some((sharer) => sharer.owner === owner);
+
+const whereNotCopied = ({ layout, owners }: Replica, copied?: KeyList): string =>
+	whereAll([layout.current, owners?.ownRowsSql, copied && `NOT ${copied.listsSql(layout.table)}`]);
+
+/** Whether there is a row that counts as this source's, outside a copy's list if one is given. */
+export const hasOtherRow = async (replica: Replica, copied?: KeyList): Promise<boolean> =>
+	await hasRow(replica.target, replica.layout, whereNotCopied(replica, copied));
 
 /** Removes, marks or closes this source's rows that are not in a copy's list, and counts them. */
 export async function sweep(replica: Replica, copied: KeyList, end: ChangeEvent): Promise<number> {

@@ -43,7 +43,11 @@ export async function observe(
 	};
 }
 
-export async function hasRow(target: SqlTarget, { table }: Layout, where = ''): Promise<boolean> {
+export async function hasRow(
+	target: SqlTarget,
+	{ table }: Pick<Layout, 'table'>,
+	where = '',
+): Promise<boolean> {
 	const sql = `SELECT 1 FROM ${tableSql(target, table.name)}${where} LIMIT 1`;
 	return (await target.query(sql)).length > 0;
 }

@@ -1,5 +1,5 @@
 import { useHana } from '../../fixtures/hana';
-import { COPY_NEEDED, row, TARGETS, useRig } from './rig';
+import { COPY_NEEDED, row, TARGETS, UNDECIDED, useRig } from './rig';
 
 const hana = useHana();
 
@@ -66,15 +66,45 @@ describe.each(TARGETS)('full copies into %s', (kind) => {
 		expect(await ids(t)).toEqual([]);
 	});
 
-	test("rows stay in someone else's table, unless the option says to remove them", async () => {
+	test("a copy that finds another writer's rows fails until the option decides", async () => {
 		const t = rig.events();
 		await rig.sql(`CREATE TABLE ${t.name} (ID INTEGER PRIMARY KEY)`);
 		await rig.sql(`INSERT INTO ${t.name} VALUES (9)`);
-		const { warnings } = await rig.applyAll(t.copy([row(1)]));
-		expect(warnings).toEqual([expect.stringMatching(/were kept/)]);
+		const copy = t.copy([row(1)]).flat();
+		expect(await rig.refuse(copy)).toMatch(UNDECIDED);
+		expect(await ids(t)).toEqual([9]);
+		await rig.apply(copy, { options: { afterCopy: 'keep' } });
 		expect(await ids(t)).toEqual([1, 9]);
-		await rig.applyAll(t.copy([row(1)]), { options: { afterCopy: 'remove' } });
+		const [start, page, end] = t.copy([row(1)]);
+		await rig.applyAll([start, page]);
+		expect(await rig.refuse(end)).toMatch(UNDECIDED);
+		await rig.apply(end, { options: { afterCopy: 'remove' } });
 		expect(await ids(t)).toEqual([1]);
+		expect(await rig.apply(t.copy([]).flat())).toMatchObject({ deletedAfterCopy: 1 });
+	});
+
+	test.each([
+		['was empty', (t) => [t.insert(row(1)), t.insert(row(2))], false],
+		['held only rows of the source', (t) => t.copy([row(1), row(2)]).flat(), true],
+	])("someone else's table that %s loses its stale rows", async (_, first, hasRow) => {
+		const t = rig.events();
+		await rig.sql(`CREATE TABLE ${t.name} (ID INTEGER PRIMARY KEY)`);
+		if (hasRow) await rig.sql(`INSERT INTO ${t.name} VALUES (1)`);
+		await rig.apply(first(t));
+		await rig.apply(t.copy([row(2), row(3)]).flat());
+		expect(await ids(t)).toEqual([2, 3]);
+		const imported = t.copy([row(3)]).flat();
+		await rig.apply(imported.map((event) => ({ ...event, source: 'imported' })));
+		expect(await ids(t)).toEqual([3]);
+	});
+
+	test('a table that someone puts in the place of its own keeps its rows', async () => {
+		const t = rig.events();
+		await rig.apply(t.copy([row(1)]).flat());
+		await rig.sql(`DROP TABLE ${t.name}`);
+		await rig.sql(`CREATE TABLE ${t.name} (ID INTEGER PRIMARY KEY)`);
+		await rig.sql(`INSERT INTO ${t.name} VALUES (9)`);
+		expect(await rig.refuse(t.copy([row(1)]).flat())).toMatch(UNDECIDED);
 	});
 
 	test('with marked deletes, stale rows are marked once', async () => {

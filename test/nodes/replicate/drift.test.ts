@@ -80,6 +80,50 @@ describe.each(TARGETS)('a target on %s', (kind) => {
 		expect(await rig.rows(t.name)).toEqual([[1, 'n1', null]]);
 	});
 
+	describe('when SAP Values is switched', () => {
+		const stored = { columns: columnsOf('ID INTEGER, NETWR DECIMAL(15,2)'), origin: {} };
+		const shifted = {
+			columns: columnsOf('ID INTEGER, NETWR DECIMAL(28,5)'),
+			origin: { sapValues: true },
+		};
+		const amounts = async (name) => (await rig.rows(name, 'NETWR')).flat().map(Number);
+
+		test.each([
+			['on', stored, shifted],
+			['off', shifted, stored],
+		])(
+			'%s, refuses changes and copies until they go to a new table',
+			async (state, before, after) => {
+				const t = rig.events(undefined, undefined, before);
+				await rig.apply([t.insert({ ID: 1, NETWR: 10 })]);
+				t.alter(after);
+				const change = [t.insert({ ID: 2, NETWR: 1000 })];
+				const reload = t.copy([{ ID: 1, NETWR: 1000 }]).flat();
+				const imported = reload.map((event) => ({ ...event, source: 'imported' }));
+				for (const page of [change, reload, imported]) {
+					expect(await rig.refuse(page)).toMatch(RegExp(`^SAP Values is ${state}.* Table Renames`));
+				}
+				const old = `${t.name}_OLD`;
+				await rig.sql(
+					kind === 'hana'
+						? `RENAME TABLE ${t.name} TO ${old}`
+						: `ALTER TABLE ${t.name} RENAME TO ${old}`,
+				);
+				expect(await rig.refuse(change)).toMatch(COPY_NEEDED);
+				await rig.apply(reload);
+				await rig.apply([t.insert({ ID: 2, NETWR: 2000 })]);
+				expect([await amounts(old), await amounts(t.name)]).toEqual([[10], [1000, 2000]]);
+			},
+		);
+
+		test('goes on with a table that has nothing to convert', async () => {
+			const t = rig.events();
+			await copy(t, [1]);
+			t.alter({ origin: { sapValues: true } });
+			expect(await copy(t, [2])).toMatchObject({ upserted: 1, deletedAfterCopy: 1 });
+		});
+	});
+
 	test('names the unique index under which two rows cannot swap a value', async () => {
 		const t = rig.events();
 		await copy(t, [1, 2]);

@@ -65,6 +65,26 @@ describe.each(TARGETS)('History on %s', (kind) => {
 		expect(await versions(t, 'NAME')).toEqual(['1,a', '1,b', '1,c', '1,d']);
 	});
 
+	test('an ODP delta is known again across pages, up to where it differs', async () => {
+		const t = rig.events(undefined, undefined, { origin: undefined });
+		let previous = null;
+		/** Each change is a page. A letter is the row's new name, and a dash deletes it. */
+		async function deliver(reading, changes, token = 'D1') {
+			for (const [at, name] of [...changes].entries()) {
+				const change = name === '-' ? t.delete(row(1)) : t.upsert(row(1, name));
+				const place = position(1, 'changes', reading, at + 1);
+				const id = `${token}.${at + 1}.${name}`;
+				await rig.apply([{ ...change, id, position: place, previous }], history);
+				previous = place;
+			}
+			return (await versions(t, 'NAME')).join('').replaceAll('1,', '');
+		}
+		expect(await deliver(1, 'aa-b')).toBe('ab');
+		expect(await deliver(2, 'aa-bc')).toBe('abc');
+		expect(await deliver(3, 'axyzc')).toBe('abcxyzc');
+		expect(await deliver(4, 'a', 'D2')).toBe('abcxyzca');
+	});
+
 	test('a reload adds versions only for rows that differ, whatever their types', async () => {
 		const t = rig.events(
 			'ID INTEGER, NAME NVARCHAR(9), N DECIMAL(25,4), R REAL, B BOOLEAN, V VARBINARY(4), TS TIMESTAMP, L NCLOB',

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { position } from '../../../core/pipeline/position';
 import { columnsOf, eventsOf } from '../../fixtures/changeEvents';
 import { useHana } from '../../fixtures/hana';
-import { COLUMNS, COPY_NEEDED, row, useRig } from './rig';
+import { COLUMNS, COPY_NEEDED, row, UNDECIDED, useRig } from './rig';
 
 const hana = useHana();
 
@@ -25,6 +25,16 @@ describe.each(['postgres', 'hana'])('a ledger of format 1 on %s', (kind) => {
 		expect(await rig.apply(page)).toMatchObject({ skipped: 1, upserted: 1, columnsAdded: [] });
 		expect((await rig.rows('FOLLOWED', 'ID, NAME')).join(' ')).toBe('1,n1 3,n3 4,n4');
 		expect(await rig.refuse([at(t.insert(row(5)), later, lost)])).toMatch(COPY_NEEDED);
+	});
+
+	test('does not know whose rows a table holds that it did not create', async () => {
+		const t = events('FOLLOWED');
+		await rig.sql("COMMENT ON TABLE FOLLOWED IS 'Ours'");
+		t.reset();
+		const copy = t.copy([row(1)]).flat();
+		expect(await rig.refuse(copy)).toMatch(UNDECIDED);
+		await rig.apply(copy, { options: { afterCopy: 'remove' } });
+		expect(await rig.rows('FOLLOWED', 'ID')).toEqual([[1]]);
 	});
 
 	test('ends a half-done copy, and removes only the row that neither half brought', async () => {

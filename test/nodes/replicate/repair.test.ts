@@ -1,8 +1,9 @@
+import { columnsOf } from '../../fixtures/changeEvents';
 import { registerNodeType } from '../../fixtures/engine';
 import { useHana } from '../../fixtures/hana';
 import { until } from '../../fixtures/until';
 import { rowRead, THREE_ROWS, useAudit } from './audit';
-import { COPY_NEEDED, entries, row, TARGETS } from './rig';
+import { COPY_NEEDED, entries, row, TARGETS, UNDECIDED } from './rig';
 
 const hana = useHana();
 
@@ -180,6 +181,41 @@ describe('Apply Changes', () => {
 		await rig.apply([check], {}, withSource);
 		expect(await rig.apply([t.insert(row(0))])).toMatchObject({ upserted: 1 });
 		expect(await rig.rows(t.name, 'ID')).toEqual([[0], [1]]);
+	});
+
+	test("in someone else's table, a check removes rows if it began empty, and else fails", async () => {
+		const [empty, used] = [await rig.table(), await rig.table()];
+		for (const t of [empty, used]) await rig.sql(`CREATE TABLE ${t.name} (ID INTEGER PRIMARY KEY)`);
+		await rig.sql(`INSERT INTO ${used.name} VALUES (9)`);
+		const changes = [empty, used].map((t) => t.insert(row(1)));
+		await rig.apply(changes);
+		const [first, second] = changes.map(checkAfter);
+		expect(await rig.apply([first], {}, withSource)).toMatchObject({ equal: true, extraCount: 1 });
+		expect(await rig.refuse([second], {}, withSource)).toMatch(UNDECIDED);
+		expect(await rig.rows(used.name, 'ID')).toEqual([[1], [9]]);
+	});
+
+	test("Repair only compares with a credential of another system than the trigger's", async () => {
+		const { t } = await running();
+		t.alter({ system: 'production' });
+		await rig.apply([t.update(row(2, 'production'))]);
+		expect(await rig.repair(t)).toMatchObject({
+			...{ equal: false, differentCount: 1, repairedCount: 0 },
+			warnings: [
+				expect.stringMatching(/another host/),
+				expect.stringMatching(/trigger's credential/),
+			],
+		});
+		expect((await rig.rows(t.name))[1]).toEqual([2, 'production', 2]);
+	});
+
+	test('a check under switched SAP Values repairs nothing', async () => {
+		const { t, check } = await running();
+		t.alter({ origin: { sapValues: true }, columns: columnsOf('ID INTEGER, QTY DECIMAL(28,5)') });
+		const { description } = t.insert(row(4));
+		expect(await rig.refuse([{ ...check, description }], {}, withSource)).toMatch(
+			/^SAP Values is on/,
+		);
 	});
 
 	test('a hole is mended, also one that only a check shows', async () => {

@@ -146,3 +146,5 @@ export const row = (ID, NAME = `n${ID}`, QTY = ID) => ({ ID, NAME, QTY });
 export const entries = (...values) => ({ values });
 
 export const COPY_NEEDED = /^A new full copy is needed of /;
+
+export const UNDECIDED = /^The target table .* Did Not Bring to Keep, or to Remove/;

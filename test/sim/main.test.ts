@@ -4,7 +4,9 @@ import { chmodSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { createConnection } from 'mysql2/promise';
 import { Client } from 'pg';
+import { testCredential } from '../fixtures/engine';
 import { connectRaw } from '../fixtures/rawConnection';
 import { until } from '../fixtures/until';
 
@@ -49,3 +51,24 @@ test.each(['SIGTERM', 'SIGKILL'] as const)(
 		}
 	},
 );
+
+test('with --targets it also serves MySQL and S3, and stops them', async () => {
+	const args = ['--require', 'tsx/cjs', join(__dirname, 'main.ts'), '--targets'];
+	const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
+	try {
+		const [line] = await once(createInterface(child.stdout), 'line');
+		const { mysql, s3 } = JSON.parse(line);
+		const testS3 = async () => await testCredential('sapHanaReplicate', 'sapHanaS3TargetApi', s3);
+		expect(await testS3()).toMatchObject({ status: 'OK' });
+		const target = await createConnection(mysql);
+		await target.query('CREATE TABLE replica (id integer)');
+		await target.end();
+
+		child.kill();
+		expect(await once(child, 'exit')).toEqual([0, null]);
+		expect((await testS3()).message).toContain('No answer');
+		await expect(createConnection(mysql)).rejects.toThrow('ECONNREFUSED');
+	} finally {
+		child.kill();
+	}
+});

@@ -8,7 +8,10 @@ import { mapColumns, type Mapping } from '../mapping';
 /** A column of the view. A column of the files never changes its type, so each type has its own. */
 export interface LakeColumn {
 	name: string;
-	stored: SchemaColumn[];
+	/** Each with the last load that wrote it. The present one comes last. */
+	stored: Array<SchemaColumn & { load: number }>;
+	/** How often its type has changed. */
+	retypes: number;
 }
 
 /** A source column's way into the files. */
@@ -63,11 +66,18 @@ function widest(type: SqlType): SqlType {
 }
 
 export const retypesOf = (columns: LakeColumn[]): number =>
-	columns.reduce((count, { stored }) => count + stored.length - 1, 0);
+	columns.reduce((count, { retypes }) => count + retypes, 0);
+
+/** Those that hold values of the loads from `base` on. */
+export const columnsSince = (base: number, columns: LakeColumn[]): LakeColumn[] =>
+	columns
+		.map((column) => ({ ...column, stored: column.stored.filter(({ load }) => load >= base) }))
+		.filter(({ stored }) => stored.length > 0);
 
 /** Adds what a page needs to the columns so far. `guessed` are those of nodes in between. */
 export function planColumns(
 	known: LakeColumn[],
+	load: number,
 	mapping: Mapping,
 	schema: TableSchema,
 	guessed: SchemaColumn[] = [],
@@ -75,14 +85,14 @@ export function planColumns(
 	const columns = new Map(structuredClone(known).map((it) => [it.name.toLowerCase(), it]));
 
 	function place(name: string, type: SqlType): string {
-		const column = columns.get(name.toLowerCase()) ?? { name, stored: [] };
+		const column = columns.get(name.toLowerCase()) ?? { name, stored: [], retypes: 0 };
 		columns.set(name.toLowerCase(), column);
 		const same = column.stored.find((it) => typeSql(it.type) === typeSql(type));
-		if (same) return same.name;
 		const suffix = `__${type === TEXT ? 'text' : type.name.toLowerCase()}${type.scale ?? ''}`;
-		const stored = { name: column.name + (column.stored.length > 0 ? suffix : ''), type };
-		column.stored.push(stored);
-		return stored.name;
+		const storedAs = same?.name ?? column.name + (column.stored.length > 0 ? suffix : '');
+		if (same !== column.stored.at(-1)) column.retypes++;
+		column.stored = [...column.stored.filter((it) => it !== same), { name: storedAs, type, load }];
+		return storedAs;
 	}
 
 	const mapped = mapColumns(mapping, { ...schema, columns: [...schema.columns, ...guessed] });

@@ -24,6 +24,8 @@ export interface LakeLedger {
 	progress: Applied;
 	/** Rises with each generation. Those of two subscriptions could not be compared. */
 	load: number;
+	/** The load of the last complete copy that replaced all rows, or 0. */
+	base: number;
 	/** The load's first file, which an emptied folder or a lifecycle rule takes first. */
 	firstFile: string;
 	key: string[];

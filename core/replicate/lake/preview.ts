@@ -21,11 +21,11 @@ export async function previewView(
 ): Promise<LakePreview> {
 	const folder = new TableFolder(bucket, options, schema.name);
 	const ledger = await folder.readLedger();
-	const { columns } = ledger ?? planColumns([], options.mapping, schema, guessed);
+	const shape = ledger ?? { base: 0, ...planColumns([], 0, options.mapping, schema, guessed) };
 	return {
 		targetTable: folder.name,
 		location: folder.address,
 		exists: ledger !== undefined,
-		sql: viewSql(folder, columns),
+		sql: viewSql(folder, shape),
 	};
 }

@@ -14,6 +14,7 @@ import { planColumns } from './columns';
 import { changeFile } from './file';
 import { TableFolder, type LakeLedger } from './folder';
 import { beginLoad, progressOf, refuseStaleColumn, writtenOf } from './standing';
+import { viewSql } from './view';
 
 export interface LakeOptions {
 	/** A key prefix: see `parseFolder`. */
@@ -144,20 +145,21 @@ export class LakeSink implements Sink {
 			);
 		}
 		const guessed = addedColumns(step);
-		const { columns, fields } = planColumns(ledger?.columns ?? [], mapping, schema, guessed);
-		if (!isFresh) refuseStaleColumn(ledger!, schema, fields);
 		const own = isFresh ? beginLoad(ledger, step) : ledger!;
+		const { columns, fields } = planColumns(ledger?.columns ?? [], own.load, mapping, schema, guessed);
+		if (!isFresh) refuseStaleColumn(ledger!, schema, fields);
 		const plan = { schema, columns, fields, load: own.load, replaces };
 		const { bytes, charactersReplaced } = await changeFile(plan, events);
 		const file = await folder.addFile(own.load, bytes);
 		report.files.push(folder.address + file);
 		report.charactersReplaced += charactersReplaced;
-		if (ledger && !isDeepStrictEqual(ledger.columns, columns))
-			report.warnings.push(WARNINGS.columns);
 		report.warnings.push(
 			...strayRules(mapping, { ...schema, columns: [...schema.columns, ...guessed] }),
 		);
 		const written = writtenOf(schema, fields);
-		return { firstFile: file, progress: {}, ...own, key: schema.key, columns, written };
+		const base = replaces && events[0].op === 'copyEnd' ? own.load : (ledger?.base ?? 0);
+		const next = { firstFile: file, progress: {}, ...own, base, key: schema.key, columns, written };
+		if (ledger && viewSql(folder, ledger) !== viewSql(folder, next)) report.warnings.push(WARNINGS.columns);
+		return next;
 	}
 }

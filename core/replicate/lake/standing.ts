@@ -5,7 +5,7 @@ import type { TableSchema } from '../../pipeline/schema';
 import { startsAfresh, type Applied } from '../chain';
 import type { TableChanges } from '../sink';
 import { digestOf } from '../sql/ledger';
-import type { LakeField } from './columns';
+import { columnsSince, type LakeField } from './columns';
 import type { LakeLedger, TableFolder } from './folder';
 
 const subscriptionOf = ({ source, schema }: TableChanges): string =>
@@ -61,12 +61,12 @@ export function beginLoad(
 
 /** Throws if a column is not new to the source, and yet the earlier rows lack it or hold it stale. */
 export function refuseStaleColumn(
-	{ written, columns }: LakeLedger,
+	{ written, base, columns }: LakeLedger,
 	schema: TableSchema,
 	fields: LakeField[],
 ): void {
 	const before = new Map(written);
-	const names = new Set(columns.map(({ name }) => name.toLowerCase()));
+	const names = new Set(columnsSince(base, columns).map(({ name }) => name.toLowerCase()));
 	const own = new Set(schema.columns.map(({ name }) => name));
 	const stale = fields.find(({ source, name }) =>
 		before.has(source)

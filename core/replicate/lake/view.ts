@@ -1,7 +1,7 @@
 import type { SqlType } from '../../driver/session';
 import { literal } from '../../sql/identifier';
-import { retypesOf, type LakeColumn } from './columns';
-import type { TableFolder } from './folder';
+import { columnsSince, retypesOf, type LakeColumn } from './columns';
+import type { LakeLedger, TableFolder } from './folder';
 
 const quote = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
@@ -16,7 +16,7 @@ function commonType(types: SqlType[]): string {
 }
 
 function columnSql({ name, stored }: LakeColumn): string {
-	if (stored.length === 1) return quote(name);
+	if (stored.length === 1) return quote(stored[0].name) + (stored[0].name === name ? '' : ` AS ${quote(name)}`);
 	const type = commonType(stored.map((it) => it.type));
 	const casts = stored.map((it) => `CAST(${quote(it.name)} AS ${type})`);
 	return `COALESCE(${casts.join(', ')}) AS ${quote(name)}`;
@@ -27,7 +27,7 @@ function columnSql({ name, stored }: LakeColumn): string {
  * that is read again may be cut differently, so among its rows the time decides. A view from before
  * a change of type would give nulls, and fails instead.
  */
-export function viewSql({ name, filePattern }: TableFolder, columns: LakeColumn[]): string {
+export function viewSql({ name, filePattern }: TableFolder, { base, columns }: Pick<LakeLedger, 'base' | 'columns'>): string {
 	return `CREATE OR REPLACE VIEW ${quote(name)} AS
 WITH _files AS (
   SELECT * FROM read_parquet(${literal(filePattern)}, union_by_name = true, hive_partitioning = false)
@@ -45,6 +45,6 @@ WITH _files AS (
   )
 )
 SELECT
-  ${columns.map(columnSql).join(',\n  ')}
+  ${columnsSince(base, columns).map(columnSql).join(',\n  ')}
 FROM _versions WHERE _op <> 'delete';`;
 }

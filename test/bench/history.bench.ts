@@ -2,23 +2,12 @@ import { columnsOf, eventsOf } from '../fixtures/changeEvents';
 import { runNode } from '../fixtures/engine';
 import { createPostgres } from '../fixtures/hana';
 import { sideBySide, type Figure } from './measure';
+import { ORDER_COLUMNS, orderAt } from './orders';
 
 const ROWS = 20_000;
 const PAGE = 5000;
-const COLUMNS = `ID INTEGER, CUSTOMER NVARCHAR(40), MATERIAL NVARCHAR(18), QUANTITY INTEGER,
-	AMOUNT DECIMAL(15,2), DELIVERY DATE, CHANGED_AT TIMESTAMP, BLOCKED BOOLEAN`;
 
-const rowsWith = (QUANTITY: number) =>
-	Array.from({ length: ROWS }, (_, index) => ({
-		ID: index,
-		CUSTOMER: `Customer ${index % 977}`,
-		MATERIAL: String(index).padStart(18, '0'),
-		QUANTITY,
-		AMOUNT: index / 100,
-		DELIVERY: '2026-03-01',
-		CHANGED_AT: new Date(1_772_000_000_000 + index * 1001).toISOString(),
-		BLOCKED: index % 9 === 0,
-	}));
+const rowsWith = (quantity: number) => Array.from({ length: ROWS }, (_, index) => orderAt(index, quantity));
 
 export default async function (): Promise<Figure[]> {
 	const postgres = await createPostgres();
@@ -28,7 +17,7 @@ export default async function (): Promise<Figure[]> {
 	/** Inserts each row into a new table and then updates it, by the node's own time. */
 	const changesPerSecond = (history: boolean) => async () => {
 		const name = `ORDERS${++tables}`;
-		const orders = eventsOf('ERP', name, { columns: columnsOf(COLUMNS) });
+		const orders = eventsOf('ERP', name, { columns: columnsOf(ORDER_COLUMNS) });
 		const events = [...rowsWith(1).map(orders.insert), ...rowsWith(2).map(orders.update)];
 		let milliseconds = 0;
 		for (let start = 0; start < events.length; start += PAGE) {

@@ -58,8 +58,8 @@ export default async function (): Promise<Figure[]> {
 		lake: changesPerSecond('s3'),
 	});
 	const [few, many] = [
-		await peakMegabytes(async () => await load('s3', PAGES / 2), 20),
-		await peakMegabytes(async () => await load('s3', PAGES * 2), 20),
+		await peakMegabytes(async () => await load('s3', PAGES / 2), 50),
+		await peakMegabytes(async () => await load('s3', PAGES * 2), 50),
 	];
 	reader.close();
 	await Promise.all([postgres.close(), s3.close()]);

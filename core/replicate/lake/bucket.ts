@@ -1,3 +1,5 @@
+import { sign } from 'aws4';
+
 import { Failure, messageOf } from '../../errors';
 import { refusalOf, errorCodeOf } from './refusal';
 
@@ -72,7 +74,6 @@ export class Bucket {
 		headers: BucketRequest['headers'],
 		body?: Buffer,
 	): Promise<BucketReply> {
-		const { sign } = await import('aws4');
 		const { region, accessKeyId, secretAccessKey } = this.settings;
 		const url = new URL(`${this.settings.url}/${key.split('/').map(encodeURIComponent).join('/')}`);
 		const signed = sign(

@@ -1,12 +1,14 @@
-import type { SqlRow, SqlValue } from '../../driver/session';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+
 import { InputError, messageOf } from '../../errors';
-import { parquetBytes } from '../../files/write/parquet';
+import { parquetForms, type SchemaElement, type Stored } from '../../files/write/parquetForms';
 import type { ChangeEvent } from '../../pipeline/event';
 import type { TableSchema } from '../../pipeline/schema';
-import { isNumeric } from '../../values/family';
+import { familyOf, isNumeric } from '../../values/family';
 import type { Json } from '../../values/json';
 import { valueWriter } from '../../values/write';
 import { CHANGE_COLUMNS, retypesOf, type LakeColumn, type LakeField } from './columns';
+import { rememberingLast, storeFor, storeSeventhDigit, type Store } from './values';
 
 export interface FilePlan {
 	schema: TableSchema;
@@ -17,9 +19,7 @@ export interface FilePlan {
 	replaces: boolean;
 }
 
-const LONE_SURROGATES = /\p{Surrogate}/gu;
-/** The length of `2026-03-01 13:14:15.123456`. */
-const MICROSECONDS = 26;
+const LONE_SURROGATE = /\p{Surrogate}/u;
 
 /** The same text for the same key, whatever its type and the trigger's value options. */
 function keyWriter({ key, columns }: TableSchema): (event: ChangeEvent) => string | null {
@@ -31,53 +31,78 @@ function keyWriter({ key, columns }: TableSchema): (event: ChangeEvent) => strin
 	return (event) => event.key && JSON.stringify(key.map((name, at) => parts[at](event.key![name])));
 }
 
-/** A row for each event. A delete holds its key alone, since nodes in between mask only `after`. */
+/** The values of CHANGE_COLUMNS. */
+function changeValues(plan: FilePlan, events: ChangeEvent[]): Map<string, Stored[]> {
+	const all = (value: Stored) => Array<Stored>(events.length).fill(value);
+	const timeOf = rememberingLast((time) => BigInt(Date.parse(time as string)) * 1000n);
+	return new Map(
+		Object.entries({
+			_op: events.map(({ op }) => op),
+			_position: events.map(({ position }) => Buffer.from(position)),
+			_load: all(BigInt(plan.load)),
+			_key: events.map(keyWriter(plan.schema)),
+			_timestamp: events.map(({ timestamp }) => timeOf(timestamp)),
+			_transaction_id: events.map(({ transactionId }) => transactionId?.toString() ?? null),
+			_user: events.map(({ user }) => user?.toString() ?? null),
+			_application_user: events.map(({ applicationUser }) => applicationUser?.toString() ?? null),
+			_replaces: all(events[0].op === 'copyEnd' ? plan.replaces : null),
+			_retypes: all(retypesOf(plan.columns)),
+		}),
+	);
+}
+
+/** A delete holds its key alone, since nodes in between mask only `after`. */
+function fieldValues(events: ChangeEvent[], field: LakeField, isKey: boolean, store: Store): Stored[] {
+	const { source } = field;
+	return events.map((event) => {
+		const image = isKey ? event.key : event.after;
+		try {
+			return image && Object.hasOwn(image, source) ? store(image[source]) : null;
+		} catch (error) {
+			throw misfit(error, event, field);
+		}
+	});
+}
+
+/**
+ * A row for each event, and every column that the table's files have ever had. It does not use the
+ * export's writer, which chooses a column's type by its values.
+ */
 export async function changeFile(
-	{ schema, columns, fields, load, replaces }: FilePlan,
+	plan: FilePlan,
 	events: ChangeEvent[],
 ): Promise<{ bytes: Buffer; charactersReplaced: number }> {
-	const all = [...CHANGE_COLUMNS, ...columns.flatMap(({ stored }) => stored)];
-	const blanks = Array<SqlValue>(all.length - CHANGE_COLUMNS.length).fill(null);
-	const [keyOf, retypes] = [keyWriter(schema), retypesOf(columns)];
-	const rows = events.map((event): SqlRow => [
-		event.op,
-		event.position,
-		load,
-		keyOf(event),
-		new Date(event.timestamp).toISOString().slice(0, -1),
-		event.transactionId ?? null,
-		event.user ?? null,
-		event.applicationUser ?? null,
-		event.op === 'copyEnd' ? replaces : null,
-		retypes,
-		...blanks,
-	]);
+	const { ByteWriter, ParquetWriter } = await import('hyparquet-writer');
 	let charactersReplaced = 0;
-	const replace = () => (charactersReplaced++, '\ufffd');
-	const indexes = new Map(all.map(({ name }, at) => [name, at]));
-	for (const field of fields) {
-		const { source, storedAs, seventhDigit } = field;
-		const [at, digitAt] = [indexes.get(storedAs)!, seventhDigit && indexes.get(seventhDigit)];
-		const [write, isKey] = [valueWriter(field.type), schema.key.includes(source)];
-		events.forEach((event, index) => {
-			const image = isKey ? event.key : event.after;
-			if (!image || !Object.hasOwn(image, source)) return;
-			const [row, value] = [rows[index], image[source]];
-			try {
-				// UTF-8 cannot hold half of a character, which ABAP leaves when it cuts a text.
-				row[at] = write(
-					typeof value === 'string' ? value.replace(LONE_SURROGATES, replace) : value,
-				);
-			} catch (error) {
-				throw misfit(error, event, field);
-			}
-			if (!digitAt || row[at] === null) return;
-			const moment = row[at] as string;
-			row[digitAt] = Number(moment[MICROSECONDS] ?? 0);
-			row[at] = moment.slice(0, MICROSECONDS);
-		});
+	// UTF-8 cannot hold half of a character, which ABAP leaves when it cuts a text.
+	const mended = (value: Json): Json =>
+		typeof value === 'string' && LONE_SURROGATE.test(value)
+			? value.replace(new RegExp(LONE_SURROGATE, 'gu'), () => (charactersReplaced++, '\ufffd'))
+			: value;
+	const all = [...CHANGE_COLUMNS, ...plan.columns.flatMap(({ stored }) => stored)];
+	const types = new Map(all.map(({ name, type }) => [name, type]));
+	const values = changeValues(plan, events);
+	for (const field of plan.fields) {
+		const { source, type, storedAs, seventhDigit } = field;
+		const isKey = plan.schema.key.includes(source);
+		const store = rememberingLast(storeFor(type, types.get(storedAs)!));
+		const isText = familyOf(type) === 'text';
+		values.set(storedAs, fieldValues(events, field, isKey, isText ? (value) => store(mended(value)) : store));
+		if (seventhDigit) values.set(seventhDigit, fieldValues(events, field, isKey, storeSeventhDigit));
+		await nextTurn();
 	}
-	return { bytes: await parquetBytes(all, rows), charactersReplaced };
+	const schema: SchemaElement[] = [
+		{ name: 'root', num_children: all.length },
+		...all.map(({ name, type }) => ({ ...parquetForms(type)[0].element, name, repetition_type: 'OPTIONAL' as const })),
+	];
+	const blank = Array<Stored>(events.length).fill(null);
+	const columnData = all.map(({ name }) => ({ name, data: values.get(name) ?? blank }));
+	const writer = new ByteWriter();
+	// Statistics are slow to make, and little is gained by skipping a file of one page.
+	const file = new ParquetWriter({ writer, schema, statistics: false });
+	await file.write({ columnData, rowGroupSize: events.length });
+	await file.finish();
+	return { bytes: Buffer.from(writer.getBytes()), charactersReplaced };
 }
 
 const misfit = (error: unknown, { key, table }: ChangeEvent, { name }: LakeField): InputError =>

@@ -67,7 +67,7 @@ describe('behind the CDC Trigger', () => {
 		const inCents = 'ID, NOTE, CAST(QTY * 100 AS INTEGER) AS CENTS';
 		await expectEqualAfter(4, `UPDATE ${name} SET QTY = 2.25 WHERE ID = 7`, inCents);
 		expect(await columnsIn(name)).toContain('qty DECIMAL(38,2)');
-		expect(active.failures).toEqual([]);
+		expect(active.runs.filter(({ status }) => status === 'error')).toEqual([]);
 	});
 
 	test.each([{}, { numbersAsText: true, datesAsTimestamps: true }])(

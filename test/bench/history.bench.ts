@@ -7,7 +7,8 @@ import { ORDER_COLUMNS, orderAt } from './orders';
 const ROWS = 20_000;
 const PAGE = 5000;
 
-const rowsWith = (quantity: number) => Array.from({ length: ROWS }, (_, index) => orderAt(index, quantity));
+const rowsWith = (quantity: number) =>
+	Array.from({ length: ROWS }, (_, index) => orderAt(index, quantity));
 
 export default async function (): Promise<Figure[]> {
 	const postgres = await createPostgres();

@@ -30,7 +30,9 @@ export default async function (): Promise<Figure[]> {
 		const orders = eventsOf('ERP', name, { columns: columnsOf(ORDER_COLUMNS) });
 		let milliseconds = 0;
 		for (let page = 0; page < pages; page++) {
-			const items = Array.from({ length: PAGE }, (_, at) => orders.insert(orderAt(page * PAGE + at)));
+			const items = Array.from({ length: PAGE }, (_, at) =>
+				orders.insert(orderAt(page * PAGE + at)),
+			);
 			milliseconds += (await run({ target }, items)).executionTime;
 		}
 		return { name, milliseconds, event: orders.insert(orderAt(0)) };
@@ -58,8 +60,8 @@ export default async function (): Promise<Figure[]> {
 		lake: changesPerSecond('s3'),
 	});
 	const [few, many] = [
-		await peakMegabytes(async () => await load('s3', PAGES / 2), 50),
-		await peakMegabytes(async () => await load('s3', PAGES * 2), 50),
+		await peakMegabytes(async () => await load('s3', PAGES / 2), 20),
+		await peakMegabytes(async () => await load('s3', PAGES * 2), 20),
 	];
 	reader.close();
 	await Promise.all([postgres.close(), s3.close()]);

@@ -4,8 +4,8 @@ import { InputError, messageOf } from '../../errors';
 import { parquetForms, type SchemaElement, type Stored } from '../../files/write/parquetForms';
 import type { ChangeEvent } from '../../pipeline/event';
 import type { TableSchema } from '../../pipeline/schema';
-import { familyOf, isNumeric } from '../../values/family';
-import type { Json } from '../../values/json';
+import { familyOf } from '../../values/family';
+import type { Json, JsonRow } from '../../values/json';
 import { valueWriter } from '../../values/write';
 import { CHANGE_COLUMNS, retypesOf, type LakeColumn, type LakeField } from './columns';
 import { rememberingLast, storeFor, storeSeventhDigit, type Store } from './values';
@@ -20,27 +20,31 @@ export interface FilePlan {
 }
 
 const LONE_SURROGATE = /\p{Surrogate}/u;
+/** The families whose form in items depends on the trigger's options. */
+const WITH_OPTIONS = new Set(['integer', 'decimal', 'date', 'time']);
 
 /** The same text for the same key, whatever its type and the trigger's value options. */
-function keyWriter({ key, columns }: TableSchema): (event: ChangeEvent) => string | null {
+function keyWriter({ key, columns }: TableSchema): (key: JsonRow) => string {
 	const parts = key.map((name) => {
 		const type = columns.find((column) => column.name === name)?.type;
-		const write = type && isNumeric(type) ? valueWriter(type) : (value: Json) => value;
+		const write =
+			type && WITH_OPTIONS.has(familyOf(type)) ? valueWriter(type) : (value: Json) => value;
 		return (value: Json) => (value === null ? null : String(write(value)));
 	});
-	return (event) => event.key && JSON.stringify(key.map((name, at) => parts[at](event.key![name])));
+	return (values) => JSON.stringify(key.map((name, at) => parts[at](values[name])));
 }
 
-/** The values of CHANGE_COLUMNS. */
+/** The values of CHANGE_COLUMNS. Texts that rarely repeat go as bytes, which the library is slow to make. */
 function changeValues(plan: FilePlan, events: ChangeEvent[]): Map<string, Stored[]> {
 	const all = (value: Stored) => Array<Stored>(events.length).fill(value);
+	const keyText = keyWriter(plan.schema);
 	const timeOf = rememberingLast((time) => BigInt(Date.parse(time as string)) * 1000n);
 	return new Map(
 		Object.entries({
 			_op: events.map(({ op }) => op),
 			_position: events.map(({ position }) => Buffer.from(position)),
 			_load: all(BigInt(plan.load)),
-			_key: events.map(keyWriter(plan.schema)),
+			_key: events.map((event) => event.key && Buffer.from(keyText(event.key))),
 			_timestamp: events.map(({ timestamp }) => timeOf(timestamp)),
 			_transaction_id: events.map(({ transactionId }) => transactionId?.toString() ?? null),
 			_user: events.map(({ user }) => user?.toString() ?? null),
@@ -52,7 +56,12 @@ function changeValues(plan: FilePlan, events: ChangeEvent[]): Map<string, Stored
 }
 
 /** A delete holds its key alone, since nodes in between mask only `after`. */
-function fieldValues(events: ChangeEvent[], field: LakeField, isKey: boolean, store: Store): Stored[] {
+function fieldValues(
+	events: ChangeEvent[],
+	field: LakeField,
+	isKey: boolean,
+	store: Store,
+): Stored[] {
 	const { source } = field;
 	return events.map((event) => {
 		const image = isKey ? event.key : event.after;
@@ -87,13 +96,21 @@ export async function changeFile(
 		const isKey = plan.schema.key.includes(source);
 		const store = rememberingLast(storeFor(type, types.get(storedAs)!));
 		const isText = familyOf(type) === 'text';
-		values.set(storedAs, fieldValues(events, field, isKey, isText ? (value) => store(mended(value)) : store));
-		if (seventhDigit) values.set(seventhDigit, fieldValues(events, field, isKey, storeSeventhDigit));
+		values.set(
+			storedAs,
+			fieldValues(events, field, isKey, isText ? (value) => store(mended(value)) : store),
+		);
+		if (seventhDigit)
+			values.set(seventhDigit, fieldValues(events, field, isKey, storeSeventhDigit));
 		await nextTurn();
 	}
 	const schema: SchemaElement[] = [
 		{ name: 'root', num_children: all.length },
-		...all.map(({ name, type }) => ({ ...parquetForms(type)[0].element, name, repetition_type: 'OPTIONAL' as const })),
+		...all.map(({ name, type }) => ({
+			...parquetForms(type)[0].element,
+			name,
+			repetition_type: 'OPTIONAL' as const,
+		})),
 	];
 	const blank = Array<Stored>(events.length).fill(null);
 	const columnData = all.map(({ name }) => ({ name, data: values.get(name) ?? blank }));

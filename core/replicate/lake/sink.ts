@@ -146,7 +146,13 @@ export class LakeSink implements Sink {
 		}
 		const guessed = addedColumns(step);
 		const own = isFresh ? beginLoad(ledger, step) : ledger!;
-		const { columns, fields } = planColumns(ledger?.columns ?? [], own.load, mapping, schema, guessed);
+		const { columns, fields } = planColumns(
+			ledger?.columns ?? [],
+			own.load,
+			mapping,
+			schema,
+			guessed,
+		);
 		if (!isFresh) refuseStaleColumn(ledger!, schema, fields);
 		const plan = { schema, columns, fields, load: own.load, replaces };
 		const { bytes, charactersReplaced } = await changeFile(plan, events);
@@ -159,7 +165,8 @@ export class LakeSink implements Sink {
 		const written = writtenOf(schema, fields);
 		const base = replaces && events[0].op === 'copyEnd' ? own.load : (ledger?.base ?? 0);
 		const next = { firstFile: file, progress: {}, ...own, base, key: schema.key, columns, written };
-		if (ledger && viewSql(folder, ledger) !== viewSql(folder, next)) report.warnings.push(WARNINGS.columns);
+		if (ledger && viewSql(folder, ledger) !== viewSql(folder, next))
+			report.warnings.push(WARNINGS.columns);
 		return next;
 	}
 }

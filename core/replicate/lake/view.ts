@@ -16,7 +16,8 @@ function commonType(types: SqlType[]): string {
 }
 
 function columnSql({ name, stored }: LakeColumn): string {
-	if (stored.length === 1) return quote(stored[0].name) + (stored[0].name === name ? '' : ` AS ${quote(name)}`);
+	if (stored.length === 1)
+		return quote(stored[0].name) + (stored[0].name === name ? '' : ` AS ${quote(name)}`);
 	const type = commonType(stored.map((it) => it.type));
 	const casts = stored.map((it) => `CAST(${quote(it.name)} AS ${type})`);
 	return `COALESCE(${casts.join(', ')}) AS ${quote(name)}`;
@@ -27,7 +28,10 @@ function columnSql({ name, stored }: LakeColumn): string {
  * that is read again may be cut differently, so among its rows the time decides. A view from before
  * a change of type would give nulls, and fails instead.
  */
-export function viewSql({ name, filePattern }: TableFolder, { base, columns }: Pick<LakeLedger, 'base' | 'columns'>): string {
+export function viewSql(
+	{ name, filePattern }: TableFolder,
+	{ base, columns }: Pick<LakeLedger, 'base' | 'columns'>,
+): string {
 	return `CREATE OR REPLACE VIEW ${quote(name)} AS
 WITH _files AS (
   SELECT * FROM read_parquet(${literal(filePattern)}, union_by_name = true, hive_partitioning = false)

@@ -65,7 +65,12 @@ test('what it cannot net fails the run', async () => {
 
 test.each([
 	[{ operation: 'flatten' }, [], ['operation'], 2],
-	[{ target: 's3' }, ['sapHanaS3TargetApi', 'sapHanaApi'], ['operation', 'target', 'folder', 'options'], 1],
+	[
+		{ target: 's3' },
+		['sapHanaS3TargetApi', 'sapHanaApi'],
+		['operation', 'target', 'folder', 'options'],
+		1,
+	],
 ])('the form for %j shows only what has an effect', (parameters, credentials, fields, outputs) => {
 	const workflow = workflowFrom({ nodes: [nodeOf({ ...FLATTEN, parameters })], connections: {} });
 	const [node] = Object.values(workflow.nodes);
@@ -102,7 +107,10 @@ test('the example keeps a table through a copy, a changed key and a delete', asy
 	});
 	await hana.sql('CREATE COLUMN TABLE ORDERS (ID INTEGER PRIMARY KEY, AMOUNT DECIMAL(15,2))');
 	for (const id of [1, 2, 3]) await hana.sql(`INSERT INTO ORDERS VALUES (${id}, ${id}.5)`);
-	const active = await activate({ workflow: example, credentials: { sapHanaApi: hana.credential } });
+	const active = await activate({
+		workflow: example,
+		credentials: { sapHanaApi: hana.credential },
+	});
 	try {
 		await until(() => active.events.some(({ op }) => op === 'copyEnd'));
 		await hana.sql('UPDATE ORDERS SET ID = 9 WHERE ID = 1');

@@ -35,7 +35,11 @@ async function front(meddle) {
 
 describe('behind the CDC Trigger', () => {
 	async function follow(name, more = {}) {
-		const active = await cdc.start(name, { runMode: 'fullThenChanges', then: [rig.node()], ...more });
+		const active = await cdc.start(name, {
+			runMode: 'fullThenChanges',
+			then: [rig.node()],
+			...more,
+		});
 		const copies = () => active.events.filter(({ op }) => op === 'copyEnd').length;
 		return Object.assign(active, {
 			copied: async (count = 1) => await active.waitFor(() => copies() >= count),
@@ -92,7 +96,8 @@ describe('behind the CDC Trigger', () => {
 			const { name } = await rig.table(
 				`ID INTEGER PRIMARY KEY, ${columns.map(([type], at) => `C${at} ${type}`)}`,
 			);
-			const insert = (id) => hana.sql(`INSERT INTO ${name} VALUES (${id}, ${columns.map((it) => it[1])})`);
+			const insert = (id) =>
+				hana.sql(`INSERT INTO ${name} VALUES (${id}, ${columns.map((it) => it[1])})`);
 			await insert(1);
 			const active = await follow(name, { options });
 			await active.copied();
@@ -100,12 +105,16 @@ describe('behind the CDC Trigger', () => {
 			await cdc.sql(`INSERT INTO ${name} (ID) VALUES (3)`);
 			await active.seen('insert 3');
 			const texts = columns.map((it) => it[2]);
-			expect(await rig.rows(name, `ID, ${names.map((it) => `${it}::VARCHAR`)}, c12__100ns`)).toEqual([
+			expect(
+				await rig.rows(name, `ID, ${names.map((it) => `${it}::VARCHAR`)}, c12__100ns`),
+			).toEqual([
 				[1, ...texts, 7],
 				[2, ...texts, 7],
 				[3, ...texts.map(() => null), null],
 			]);
-			expect((await columnsIn(name)).slice(1, -1)).toEqual(columns.map((it, at) => `c${at} ${it[3]}`));
+			expect((await columnsIn(name)).slice(1, -1)).toEqual(
+				columns.map((it, at) => `c${at} ${it[3]}`),
+			);
 		},
 	);
 });
@@ -174,7 +183,9 @@ describe('the files', () => {
 
 	test('keep names as text, and keys apart', async () => {
 		const odd = `a."b'; --`;
-		const t = rig.events(`K NVARCHAR(5), "${odd.replace('"', '""')}" INTEGER, LOAD_DAY INTEGER`, ['K']);
+		const t = rig.events(`K NVARCHAR(5), "${odd.replace('"', '""')}" INTEGER, LOAD_DAY INTEGER`, [
+			'K',
+		]);
 		const name = `../BIC/it's *"ä?#%`;
 		const parameters = { options: { tableRenames: entries({ table: t.name, name }) } };
 		const keys = ['a', 'A', 'a ', '\ud83d', '\ud83e'];
@@ -188,6 +199,14 @@ describe('the files', () => {
 		for (const folder of ['a/../b', "a'b", 'a*', 's3://lake/x']) {
 			expect(await rig.refuse(page, { folder })).toContain('cannot be the Folder');
 		}
+	});
+
+	test('know a key again under other value options', async () => {
+		const t = rig.events('D DATE, N DECIMAL(5,2)', ['D', 'N']);
+		await rig.apply([1.5, 2].map((N) => t.insert({ D: '2026-03-01', N })));
+		t.reset();
+		await rig.apply([t.delete({ D: '2026-03-01T00:00:00.000Z', N: '1.50' })]);
+		expect(await rig.rows(t.name)).toEqual([['2026-03-01', '2.00']]);
 	});
 
 	test('follow the mapping, and the columns that nodes in between add', async () => {
@@ -229,7 +248,8 @@ describe('the files', () => {
 
 	test('may be deleted up to the last copy; a check event notices more than that', async () => {
 		const t = rig.events();
-		const remove = (keys) => Promise.all(keys.map((key) => rig.target.s3.request('DELETE', `/${key}`)));
+		const remove = (keys) =>
+			Promise.all(keys.map((key) => rig.target.s3.request('DELETE', `/${key}`)));
 		await rig.applyAll(t.copy([row(1)]));
 		const old = await filesOf(t);
 		const copy = t.copy([row(2)]).flat();
@@ -242,7 +262,8 @@ describe('the files', () => {
 		const later = { ...check, position: lost.position, previous: lost.position };
 		expect(await rig.refuse([later])).toMatch(COPY_NEEDED);
 		await remove(await filesOf(t));
-		for (const event of [check, lost]) expect(await rig.refuse([event])).toContain('have been removed');
+		for (const event of [check, lost])
+			expect(await rig.refuse([event])).toContain('have been removed');
 		await rig.applyAll(t.copy([row(4)]));
 		expect(await ids(t)).toEqual([4]);
 	});
@@ -254,7 +275,10 @@ describe('the files', () => {
 		expect(await rig.apply([sample])).toMatchObject({ skipped: 1, warnings: [expect.any(String)] });
 		const table = { __rl: true, mode: 'name', value: t.name };
 		const preview = await rig.apply([{}], { operation: 'preview', table });
-		expect([preview.exists, await rig.target.s3.keys(`${t.name.toLowerCase()}/`)]).toEqual([false, []]);
+		expect([preview.exists, await rig.target.s3.keys(`${t.name.toLowerCase()}/`)]).toEqual([
+			false,
+			[],
+		]);
 		await rig.apply([event]);
 		expect(await rig.createView(t.name)).toEqual({ ...preview, exists: true });
 		for (const operation of ['compare', 'repair']) {
@@ -346,7 +370,9 @@ describe('the credential', () => {
 		const followed = jest.fn();
 		const { endpoint } = await front(followed);
 		const target = await front(({ url }, response) =>
-			response.writeHead(307, { location: endpoint + url, 'x-amz-bucket-region': 'eu-west-1' }).end(),
+			response
+				.writeHead(307, { location: endpoint + url, 'x-amz-bucket-region': 'eu-west-1' })
+				.end(),
 		);
 		expect((await press(target)).message).toContain('region eu-west-1');
 		const page = [rig.events().insert(row(1))];

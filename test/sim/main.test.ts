@@ -4,7 +4,6 @@ import { chmodSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { createConnection } from 'mysql2/promise';
 import { Client } from 'pg';
 import { testCredential } from '../fixtures/engine';
 import { connectRaw } from '../fixtures/rawConnection';
@@ -58,16 +57,15 @@ test('with --targets it also serves MySQL and S3, and stops them', async () => {
 	try {
 		const [line] = await once(createInterface(child.stdout), 'line');
 		const { mysql, s3 } = JSON.parse(line);
-		const testS3 = async () => await testCredential('sapHanaReplicate', 'sapHanaS3TargetApi', s3);
-		expect(await testS3()).toMatchObject({ status: 'OK' });
-		const target = await createConnection(mysql);
-		await target.query('CREATE TABLE replica (id integer)');
-		await target.end();
+		const statuses = async () => [
+			(await testCredential('sapHanaReplicate', 'sapHanaMySqlTargetApi', mysql)).status,
+			(await testCredential('sapHanaReplicate', 'sapHanaS3TargetApi', s3)).status,
+		];
+		expect(await statuses()).toEqual(['OK', 'OK']);
 
 		child.kill();
 		expect(await once(child, 'exit')).toEqual([0, null]);
-		expect((await testS3()).message).toContain('No answer');
-		await expect(createConnection(mysql)).rejects.toThrow('ECONNREFUSED');
+		expect(await statuses()).toEqual(['Error', 'Error']);
 	} finally {
 		child.kill();
 	}

@@ -38,6 +38,21 @@ function bySchema(events: ChangeEvent[]): TableChanges[] {
 	return parts;
 }
 
+/** Events that are applied together: a marker, or the rows of one phase of one generation. */
+export function stepsOf(events: ChangeEvent[]): ChangeEvent[][] {
+	const steps: ChangeEvent[][] = [];
+	let phaseStart: string | undefined;
+	for (const event of events) {
+		if (event.op === 'check') continue;
+		if (phaseStart === undefined || !event.position.startsWith(phaseStart)) {
+			phaseStart = event.position.split('.', 2).join('.');
+			steps.push([]);
+		}
+		steps[steps.length - 1].push(event);
+	}
+	return steps;
+}
+
 function refuseUnusable({ schema, events }: TableChanges): void {
 	if (
 		schema.values.binaryAsText &&

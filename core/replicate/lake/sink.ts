@@ -7,6 +7,7 @@ import { generationOf, phaseOf } from '../../pipeline/position';
 import { advance, partitionOf, startsAfresh, type Applied } from '../chain';
 import { addedColumns } from '../guess';
 import { strayRules, type Mapping } from '../mapping';
+import { stepsOf } from '../page';
 import type { Report, Sink, TableChanges } from '../sink';
 import type { AfterCopy } from '../sql/sweep';
 import type { Bucket } from './bucket';
@@ -34,20 +35,6 @@ const WARNINGS = {
 	sample: 'Test events are not stored, because files stay for good. Publish the workflow.',
 	columns: 'The columns have changed. Get the view from Preview again.',
 };
-
-/** Events that go into one file: those of one phase of one generation. A check stands alone. */
-function stepsOf(events: ChangeEvent[]): ChangeEvent[][] {
-	const steps: ChangeEvent[][] = [];
-	let start: string | undefined;
-	for (const event of events) {
-		if (event.op === 'check' || !start || !event.position.startsWith(start)) {
-			start = event.op === 'check' ? undefined : event.position.split('.', 2).join('.');
-			steps.push([]);
-		}
-		steps[steps.length - 1].push(event);
-	}
-	return steps;
-}
 
 /** While a copy is open, adds how far the partitions have come that the events name. */
 async function withPartitions(
@@ -90,6 +77,9 @@ export class LakeSink implements Sink {
 			for (const step of stepsOf(events)) {
 				await this.writeStep(folder, { ...changes, events: step }, report);
 			}
+			if (events.some(({ op }) => op === 'check')) {
+				throw new CopyNeeded(schema, 'it is due to be checked, and files cannot be compared');
+			}
 			reports.push({ ...report, warnings: [...new Set(report.warnings)] });
 		}
 		return reports;
@@ -114,7 +104,6 @@ export class LakeSink implements Sink {
 			stored = await withPartitions(folder, continued, events);
 		}
 		const { due, progress } = advance(stored, step);
-		if (op === 'check') return;
 		report.skipped += events.length - due.length;
 		if (due.length === 0) return;
 

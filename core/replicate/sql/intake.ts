@@ -7,6 +7,7 @@ import type { TableSchema } from '../../pipeline/schema';
 import { advance, dueAfter, isAt, startsAfresh } from '../chain';
 import { addedColumns } from '../guess';
 import { strayRules } from '../mapping';
+import { stepsOf } from '../page';
 import type { TableChanges } from '../sink';
 import { CopyLists } from './copy';
 import { isOwnTable } from './definition';
@@ -31,21 +32,6 @@ import { observe } from './witness';
 export interface IntakeOptions extends ApplySettings {
 	/** Whether the caller runs Repair for a report with `needsRepair`. If not, a hole needs a copy. */
 	canRepair(schema: TableSchema): boolean;
-}
-
-/** Events that are applied together: a marker, or the rows of one phase of one generation. */
-function stepsOf(events: ChangeEvent[]): ChangeEvent[][] {
-	const steps: ChangeEvent[][] = [];
-	let phaseStart: string | undefined;
-	for (const event of events) {
-		if (event.op === 'check') continue;
-		if (phaseStart === undefined || !event.position.startsWith(phaseStart)) {
-			phaseStart = event.position.split('.', 2).join('.');
-			steps.push([]);
-		}
-		steps[steps.length - 1].push(event);
-	}
-	return steps;
 }
 
 /** Runs the DDL that the changes need, and reports it. */

@@ -5,7 +5,7 @@ import { bucketSettings } from '../../../nodes/SapHanaReplicate/s3';
 import { columnsOf } from '../../fixtures/changeEvents';
 import { testCredential } from '../../fixtures/engine';
 import { numbered, ORDERS, useCdc } from '../cdc/harness';
-import { COPY_NEEDED, entries, row, useRig } from './rig';
+import { entries, row, useRig } from './rig';
 
 const cdc = useCdc();
 const { hana } = cdc;
@@ -72,6 +72,20 @@ describe('behind the CDC Trigger', () => {
 		await expectEqualAfter(4, `UPDATE ${name} SET QTY = 2.25 WHERE ID = 7`, inCents);
 		expect(await columnsIn(name)).toContain('qty DECIMAL(38,2)');
 		expect(active.runs.filter(({ status }) => status === 'error')).toEqual([]);
+	});
+
+	test('a check is a new copy, by which deletes arrive that a change column cannot show', async () => {
+		const { name } = await rig.table('ID INTEGER PRIMARY KEY, CHANGED TIMESTAMP');
+		for (const id of [1, 2])
+			await hana.sql(`INSERT INTO ${name} VALUES (${id}, CURRENT_UTCTIMESTAMP)`);
+		const active = await follow(name, {
+			detectBy: 'column',
+			settings: { table: name, cursorColumns: ['CHANGED'] },
+			options: { checkInterval: 1 },
+		});
+		await active.copied();
+		await hana.sql(`DELETE FROM ${name} WHERE ID = 1`);
+		await active.waitFor(async () => (await ids({ name })).join() === '2');
 	});
 
 	test.each([{}, { numbersAsText: true, datesAsTimestamps: true }])(
@@ -246,24 +260,18 @@ describe('the files', () => {
 		expect(await rig.refuse(as({ schema: 'OTHER' }, [t.insert(row(6))]))).toContain('The key of');
 	});
 
-	test('may be deleted up to the last copy; a check event notices more than that', async () => {
+	test('may be deleted up to the last copy, and more than that asks for a copy', async () => {
 		const t = rig.events();
 		const remove = (keys) =>
 			Promise.all(keys.map((key) => rig.target.s3.request('DELETE', `/${key}`)));
 		await rig.applyAll(t.copy([row(1)]));
 		const old = await filesOf(t);
-		const copy = t.copy([row(2)]).flat();
-		await rig.apply(copy);
+		await rig.applyAll(t.copy([row(2)]));
 		await remove(old);
-		const check = { ...copy[2], op: 'check', previous: copy[2].position };
-		const report = await rig.apply([check]);
-		expect([report.files, report.equal, await ids(t)]).toEqual([[], undefined, [2]]);
-		const lost = t.insert(row(3));
-		const later = { ...check, position: lost.position, previous: lost.position };
-		expect(await rig.refuse([later])).toMatch(COPY_NEEDED);
+		await rig.apply([t.insert(row(3))]);
+		expect(await ids(t)).toEqual([2, 3]);
 		await remove(await filesOf(t));
-		for (const event of [check, lost])
-			expect(await rig.refuse([event])).toContain('have been removed');
+		expect(await rig.refuse([t.insert(row(5))])).toMatch(/^A new full copy .* have been removed/);
 		await rig.applyAll(t.copy([row(4)]));
 		expect(await ids(t)).toEqual([4]);
 	});

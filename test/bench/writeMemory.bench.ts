@@ -16,7 +16,7 @@ async function fileMemory(hana, file) {
 		const { output } = await runNode({ type: 'sapHanaQuery', parameters, credentials });
 		const more = { source: 'file', options: { batchSize: 1000 } };
 		// Both sizes get about as many samples, each of which costs a full collection.
-		return peakMegabytes(() => timed(count, () => write(more, { input: output })), count / 1000);
+		return peakMegabytes(() => timed(count, () => write(more, { input: output })), count / 400);
 	};
 	const [few, many] = [await peakOf(FILE_ROWS / 5), await peakOf(FILE_ROWS)];
 	return {

@@ -73,7 +73,7 @@ export async function query(
 }
 
 export async function exportFile(hana: Hana, file: string, sql: string, rows: number) {
-	const { items, error } = await runNode(queryNode(hana, sql, { file }));
+	const { items, error } = await runNode(queryNode(hana, sql, { file, maxRows: rows }));
 	if (items[0]?.rowCount !== rows) throw error ?? new Error(`Got ${items[0]?.rowCount} rows`);
 }
 

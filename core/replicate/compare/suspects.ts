@@ -98,14 +98,18 @@ export async function* inBatches(
 	for (let start = 0; start < keys.length; start += size) {
 		const batch = { side, keys: keys.slice(start, start + size) };
 		const { length } = batch.keys;
-		const bytes = side === 'source' && length > 1 ? await lobLength(pair, batch.keys) : 0;
+		const bytes = length > 1 ? await lobLength(pair, batch) : 0;
 		if (bytes <= BATCH_BYTES) yield batch;
 		else yield* inBatches(pair, batch, Math.max(1, Math.floor((length * BATCH_BYTES) / bytes)));
 	}
 }
 
-async function lobLength(pair: Pair, sourceKeys: SqlRow[]): Promise<number> {
-	const keys = await pair.onBothSides(sourceKeys);
+async function lobLength(pair: Pair, suspects: Suspects): Promise<number> {
+	// Of an extra row only the key is read, unless History is to close its version.
+	if (suspects.side === 'target') {
+		return pair.layout.versions ? await pair.hashed.target.lobLength(suspects.keys) : 0;
+	}
+	const keys = await pair.onBothSides(suspects.keys);
 	const { source, target } = await onBoth(
 		async (side) => await pair.hashed[side].lobLength(keys[side]),
 	);

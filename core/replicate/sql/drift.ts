@@ -33,24 +33,28 @@ const unfilled = ({ table, targetTable }: LedgerEntry, column: string): CopyNeed
  */
 export async function refuseOtherValues(
 	target: SqlTarget,
-	entries: LedgerEntry[],
+	{ id, entries }: { id: string; entries: LedgerEntry[] },
 	schema: TableSchema,
 	{ mapping }: { mapping: Mapping },
 ): Promise<void> {
 	const isOn = schema.origin?.sapValues;
-	const differs = ({ writes, schema: before }: LedgerEntry): boolean => {
-		if (!writes || before?.origin?.sapValues === isOn) return false;
+	const differs = ({ schema: before }: LedgerEntry): boolean => {
+		if (before?.origin?.sapValues === isOn) return false;
 		const types = new Map(before?.columns.map(({ name, type }) => [name, type]));
 		return mapColumns(mapping, schema).some(
 			({ name, type }) => !isDeepStrictEqual(types.get(name), type),
 		);
 	};
-	if (!entries.some(differs)) return;
+	const writers = entries.filter(({ writes }) => writes);
+	// Before the first writer, test events may have left rows.
+	const earlier = writers.length > 0 ? writers : entries.filter((it) => it.schema);
+	const own = writers.filter((it) => it.id === id);
+	if (!(own.length > 0 ? own : earlier).some(differs)) return;
 	const { table } = await locate(target, mapping, schema.name);
 	if (!table || !(await hasRow(target, { table }))) return;
 	throw new InputError(
 		`SAP Values is ${isOn ? 'on' : 'off'}, and the target table ${table.name} was filled ${isOn ? 'without' : 'with'} it`,
-		`Switch it back, or give ${schema.name} a new name under Table Renames, or rename ${table.name} in the target. A new copy then fills the new table, and the old one keeps all its rows.`,
+		`Switch it back, or give ${schema.name} a new name under Table Renames, or rename ${table.name} in the target (drop it, if you need none of its rows). A new copy then fills the new table.`,
 	);
 }
 

@@ -83,7 +83,7 @@ export class Intake {
 		const due = dueAfter(entry.progress, changes.events);
 		// A check is never due, but the Repair that follows it writes.
 		if (due.length > 0 || changes.events.some(({ op }) => op === 'check')) {
-			await refuseOtherValues(target, entry.writes ? [entry] : entries, changes.schema, options);
+			await refuseOtherValues(target, { id, entries }, changes.schema, options);
 		}
 		if (due.length === 0) return;
 		const continues = entry.writes && !startsAfresh(entry.progress, due);
@@ -92,9 +92,9 @@ export class Intake {
 		});
 		this.layout = layout;
 		if (this.sortsOutRepeats) await defineDelta(target, id);
-		// An entry without a position may begin to write at any moment, also in this very page.
+		// A new entry may begin to write at any moment, also in this very page. That of test events has a schema.
 		const likely = entries.map((it) =>
-			it.progress.position ? it : { ...it, writes: it.id !== id },
+			it.progress.position || it.schema ? it : { ...it, writes: it.id !== id },
 		);
 		if (this.standingIn(likely, due).sharers.length > 0) await defineOwners(target, layout);
 		for (const [at, [{ op, position }]] of stepsOf(due).entries()) {

@@ -3,9 +3,10 @@ import { InputError } from '../../errors';
 import { generationOf } from '../../pipeline/position';
 import { isTemporary } from '../../retry';
 import type { Sink, TableChanges } from '../sink';
+import { refuseOtherValues } from './drift';
 import { defineFor, Intake, type IntakeOptions } from './intake';
 import { locate } from './layout';
-import { openLedger, readEntries } from './ledger';
+import { entryWith, lockEntries, openEntry, openLedger, readEntries, saveEntry } from './ledger';
 import { Replica } from './replica';
 import { addCounts, blankReport, WARNINGS, type TableReport } from './report';
 import type { SqlTarget } from './target';
@@ -67,22 +68,27 @@ export class SqlSink implements Sink {
 		);
 	}
 
-	/** Outside the ledger, a sample could undo what a running subscription has applied since. */
+	/** Having no position, a sample could undo what a running subscription has applied since. */
 	private async writeSample(changes: TableChanges, report: TableReport, exists: boolean) {
-		const { target } = this;
+		const { target, options } = this;
+		const { source, schema } = changes;
 		if (exists && (await readEntries(target, report.targetTable)).some(({ writes }) => writes)) {
 			report.skipped = report.events;
 			report.warnings.push(WARNINGS.sampleSkipped);
 			return;
 		}
-		const layout = await defineFor(target, changes, this.options, report);
+		const opened = await openEntry(target, source, schema, report.targetTable);
+		await refuseOtherValues(target, opened, schema, options);
+		const layout = await defineFor(target, changes, options, report);
 		// The sample of an empty table shows its columns, all null.
 		const rows = changes.events.filter(({ key }) =>
 			Object.values(key ?? {}).some((it) => it !== null),
 		);
-		const counts = await target.transaction(
-			async () => await new Replica(target, layout).write(rows),
-		);
+		const counts = await target.transaction(async () => {
+			const entry = entryWith(opened.id, await lockEntries(target, report.targetTable));
+			await saveEntry(target, entry, { ...options, schema });
+			return await new Replica(target, layout).write(rows);
+		});
 		addCounts(report, { ...counts, ...layout.losses });
 	}
 }

@@ -115,5 +115,6 @@ describe.each(TARGETS)('changes into %s', (kind) => {
 			warnings: [expect.any(String)],
 		});
 		expect(await rig.rows(t.name, 'ID, NAME')).toEqual([[1, 'real']]);
+		expect((await rig.tables()).filter((name) => name.includes('_OWNERS_'))).toEqual([]);
 	});
 });

@@ -1,3 +1,4 @@
+import { position } from '../../../core/pipeline/position';
 import { columnsOf, eventsOf } from '../../fixtures/changeEvents';
 import { useHana } from '../../fixtures/hana';
 import { COLUMNS, COPY_NEEDED, entries, row, TARGETS, useRig } from './rig';
@@ -115,6 +116,21 @@ describe.each(TARGETS)('a target on %s', (kind) => {
 				expect([await amounts(old), await amounts(t.name)]).toEqual([[10], [1000, 2000]]);
 			},
 		);
+
+		test('refuses to write beside the rows of test events', async () => {
+			const t = rig.events(undefined, undefined, stored);
+			const sample = (NETWR) => [
+				{ ...t.snapshot({ ID: 1, NETWR }), position: position(0, 'snapshot', 0, 0) },
+			];
+			await rig.apply(sample(10));
+			t.alter(shifted);
+			for (const page of [sample(1000), t.copy([]).flat()]) {
+				expect(await rig.refuse(page)).toMatch(/^SAP Values is on/);
+			}
+			await rig.sql(`DROP TABLE ${t.name}`);
+			await rig.applyAll([sample(1000), t.copy([{ ID: 2, NETWR: 2000 }]).flat()]);
+			expect(await amounts(t.name)).toEqual([2000]);
+		});
 
 		test('goes on with a table that has nothing to convert', async () => {
 			const t = rig.events();

@@ -71,3 +71,13 @@ test('rows with long LOBs are fetched a few at a time, on whichever side they ar
 	await hana.sql(`UPDATE ${t.name} SET NAME = ?`, ['x'.repeat(1_000_000)]);
 	expect(await reads()).toEqual([12, 3]);
 });
+
+test('History closes the versions of extra rows with long LOBs a few at a time', async () => {
+	const t = await rig.filled(13, 'ID INTEGER PRIMARY KEY, NAME NCLOB', "N, 'short'");
+	await rig.repair(t, { history: true });
+	await rig.sql(`UPDATE ${t.name} SET NAME = repeat('x', 1000000) WHERE ID < 13`);
+	await hana.sql(`DELETE FROM ${t.name} WHERE ID < 13`);
+	expect(await rig.repair(t, { history: true })).toMatchObject({ equal: true, extraCount: 12 });
+	const transactions = 'COUNT(DISTINCT xmin::text)::int';
+	expect(await rig.rows(`${t.name} WHERE VALID_TO IS NOT NULL`, transactions)).toEqual([[3]]);
+});

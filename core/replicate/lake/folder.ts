@@ -29,6 +29,8 @@ export interface LakeLedger {
 	/** The load's first file, which an emptied folder or a lifecycle rule takes first. */
 	firstFile: string;
 	key: string[];
+	/** Whether the last page came with SAP Values. */
+	sapValues: boolean;
 	columns: LakeColumn[];
 	/** Each source column of the last page, with its name in the files. Null if it was left out. */
 	written: Array<[string, string | null]>;

@@ -14,7 +14,7 @@ import type { Bucket } from './bucket';
 import { planColumns } from './columns';
 import { changeFile } from './file';
 import { TableFolder, type LakeLedger } from './folder';
-import { beginLoad, progressOf, refuseStaleColumn, writtenOf } from './standing';
+import { beginLoad, progressOf, refuseOtherValues, refuseStaleColumn, writtenOf } from './standing';
 import { viewSql } from './view';
 
 export interface LakeOptions {
@@ -142,6 +142,7 @@ export class LakeSink implements Sink {
 			schema,
 			guessed,
 		);
+		if (ledger && !replacesAll) refuseOtherValues(ledger, schema, columns, replaces);
 		if (!isFresh) refuseStaleColumn(ledger!, schema, fields);
 		const plan = { schema, columns, fields, load: own.load, replaces };
 		const { bytes, charactersReplaced } = await changeFile(plan, events);
@@ -153,7 +154,17 @@ export class LakeSink implements Sink {
 		);
 		const written = writtenOf(schema, fields);
 		const base = replaces && events[0].op === 'copyEnd' ? own.load : (ledger?.base ?? 0);
-		const next = { firstFile: file, progress: {}, ...own, base, key: schema.key, columns, written };
+		const sapValues = Boolean(schema.origin?.sapValues);
+		const next = {
+			firstFile: file,
+			progress: {},
+			...own,
+			base,
+			key: schema.key,
+			sapValues,
+			columns,
+			written,
+		};
 		if (ledger && viewSql(folder, ledger) !== viewSql(folder, next))
 			report.warnings.push(WARNINGS.columns);
 		return next;

@@ -5,7 +5,7 @@ import type { TableSchema } from '../../pipeline/schema';
 import { startsAfresh, type Applied } from '../chain';
 import type { TableChanges } from '../sink';
 import { digestOf } from '../sql/ledger';
-import { columnsSince, type LakeField } from './columns';
+import { columnsSince, retypesOf, type LakeColumn, type LakeField } from './columns';
 import type { LakeLedger, TableFolder } from './folder';
 
 const subscriptionOf = ({ source, schema }: TableChanges): string =>
@@ -76,6 +76,22 @@ export function refuseStaleColumn(
 	if (stale) {
 		throw new CopyNeeded(schema, `column ${stale.name} is not up to date in the earlier files`);
 	}
+}
+
+/** The view would join shifted and unshifted amounts, unless a copy ends all earlier rows at once. */
+export function refuseOtherValues(
+	ledger: LakeLedger,
+	schema: TableSchema,
+	columns: LakeColumn[],
+	copyReplaces: boolean,
+): void {
+	if (ledger.sapValues === Boolean(schema.origin?.sapValues)) return;
+	if (retypesOf(columns) === retypesOf(ledger.columns)) return;
+	if (copyReplaces) throw new CopyNeeded(schema, 'SAP Values has been switched');
+	throw new InputError(
+		`SAP Values has been switched for ${schema.name}, and the rows that stay have the other form`,
+		'Switch it back, or give the table a new name under Table Renames.',
+	);
 }
 
 export function writtenOf({ columns }: TableSchema, fields: LakeField[]): LakeLedger['written'] {

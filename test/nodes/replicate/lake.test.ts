@@ -5,7 +5,7 @@ import { bucketSettings } from '../../../nodes/SapHanaReplicate/s3';
 import { columnsOf } from '../../fixtures/changeEvents';
 import { testCredential } from '../../fixtures/engine';
 import { numbered, ORDERS, useCdc } from '../cdc/harness';
-import { entries, row, useRig } from './rig';
+import { COPY_NEEDED, entries, row, useRig } from './rig';
 
 const cdc = useCdc();
 const { hana } = cdc;
@@ -242,6 +242,18 @@ describe('the files', () => {
 		expect(await rig.refuse(bad, { options })).toContain('{"ID":3} of');
 		const more = { options: { ...options, leftOutColumns: entries() } };
 		expect(await rig.refuse(bad, more)).toMatch(/^A new full copy .* column secret/);
+	});
+
+	test('never show amounts with and without SAP Values together', async () => {
+		const t = rig.events('ID INTEGER, NETWR DECIMAL(15,2)');
+		await rig.applyAll(t.copy([{ ID: 1, NETWR: 10 }]));
+		t.alter({ columns: columnsOf('ID INTEGER, NETWR DECIMAL(20,5)'), origin: { sapValues: true } });
+		expect(await rig.refuse([t.insert({ ID: 2, NETWR: 2000 })])).toMatch(COPY_NEEDED);
+		const copy = t.copy([{ ID: 1, NETWR: 1000 }]);
+		const keep = { options: { afterCopy: 'keep' } };
+		expect(await rig.refuse(copy[0], keep)).toMatch(/^SAP Values .* Table Renames/);
+		await rig.applyAll([...copy, [t.insert({ ID: 2, NETWR: 2000 })]]);
+		expect((await rig.rows(t.name, 'NETWR')).flat().map(Number)).toEqual([1000, 2000]);
 	});
 
 	test('belong to one source, with one key', async () => {

@@ -28,7 +28,7 @@ import type { Watch } from './watch';
 import type { Witness } from './witness';
 
 const BACKOFF = { delayMs: 1000, maxDelayMs: 60_000 };
-const RESTORED = 'the database went back to an earlier state';
+export const RESTORED = 'the database went back to an earlier state';
 const TAKEN =
 	'another n8n with the same checkpoint key has taken them, as one restored from a backup of this n8n would';
 

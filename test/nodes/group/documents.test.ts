@@ -156,16 +156,15 @@ test('large documents are spread over runs, and one past the limit waits with an
 	for (const id of [1, 2, 3, 4])
 		await commit(...create(id, [10 * id, 10 * id + 1], 'x'.repeat(900)));
 	await commit(...create(5, [50, 51, 52, 53, 54, 55], 'x'.repeat(900)));
+	await (await start()).close();
+	await sql(`UPDATE ${o} SET STATUS = 'PAID' WHERE ID < 4`);
+	await sql(`UPDATE ${o} SET STATUS = 'PAID' WHERE ID = 4`);
 	const active = await start({ options: { pageMegabytes: 0.004 } });
-	await sql(`UPDATE ${o} SET STATUS = 'PAID' WHERE ID < 5`);
 	await active.seen('update 4');
 	const parts = succeeded(active).map((events) =>
 		events.map(({ transactionPart }) => transactionPart),
 	);
-	expect(parts).toEqual([
-		['first', 'first'],
-		['last', 'last'],
-	]);
+	expect(parts).toEqual([['first', 'first'], ['last'], [undefined]]);
 	await sql(`UPDATE ${o} SET STATUS = 'PAID' WHERE ID = 5`);
 	expect(await active.failure()).toMatchObject({
 		message: expect.stringMatching(

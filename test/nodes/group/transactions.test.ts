@@ -1,3 +1,4 @@
+import { captureId, controlTable, logTable } from '../../../core/sources/log/capture/names';
 import { until } from '../../fixtures/until';
 import { brief, never, numbered, ORDERS } from '../cdc/harness';
 import { useRig } from '../replicate/rig';
@@ -228,6 +229,32 @@ test('a purge of undelivered changes is a gap, and the other table loses nothing
 	await sql(add(b, 3));
 	await active.seen('insert 3');
 	expect(brief(active.events)).toEqual(['insert 1', 'insert 3']);
+});
+
+test('a restore of the database is a gap, and delivery goes on', async () => {
+	const [a, b] = await pair();
+	const { schema } = cdc.hana;
+	const options = { checkpointKey: '' };
+	await subscribe([a, b], { options, workflowId: a });
+	const controls = ['SUBSCRIPTIONS', 'CAPTURES'].map((name) => controlTable(schema, name));
+	for (const [at, table] of controls.entries())
+		await sql(`CREATE COLUMN TABLE BACKUP${at} AS (SELECT * FROM ${table})`);
+	const before = await start([a, b], { options, workflowId: a });
+	await commit(add(a, 1), add(b, 1));
+	await before.seen('insert 1');
+	await before.close();
+	await commit(
+		...controls.flatMap((table, at) => [
+			`DELETE FROM ${table}`,
+			`INSERT INTO ${table} SELECT * FROM BACKUP${at}`,
+		]),
+		...[a, b].map((name) => `DELETE FROM ${logTable(schema, captureId({ schema, name }))}`),
+	);
+	const active = await start([a, b], { options, workflowId: a, staticData: before.staticData });
+	expect((await active.failure()).message).toMatch(/^Gap .* went back to an earlier state/);
+	await commit(add(a, 2), add(b, 2));
+	expect(await active.seen('insert 2')).toEqual(['insert 2', 'insert 2']);
+	expect(active.events[0].position > before.events[1].position).toBe(true);
 });
 
 test('a transaction that commits while the tables are being subscribed is not delivered by half', async () => {

@@ -26,6 +26,10 @@ const groupOf = (names: string[]): string =>
 const needsCopy = ({ group, phase }: LogCheckpoint): boolean =>
 	group ? group.copies === true : phase !== 'changes' && phase !== 'stopped';
 
+/** A copy is timed by its generation. Otherwise a large step could hide a restore from the witness. */
+const following = (generation: number, phase: 'copyStart' | 'changes'): number =>
+	phase === 'changes' ? generation + 1 : rising(generation);
+
 export const chainOf = (
 	{ delivered }: Pick<GroupCheckpoint, 'delivered'>,
 	name: string,
@@ -90,7 +94,7 @@ export function join(rows: LogCheckpoint[], names: string[]): GroupCheckpoint {
 	const running = tracks.some(({ copies }) => copies) ? 'copyStart' : 'changes';
 	return {
 		...common,
-		generation: rising(Math.max(...rows.map(({ generation }) => generation))),
+		generation: following(Math.max(...rows.map(({ generation }) => generation)), running),
 		phase: stopped?.phase ?? running,
 		reason: stopped?.reason ?? null,
 		setbacks: 0,
@@ -103,5 +107,11 @@ export function join(rows: LogCheckpoint[], names: string[]): GroupCheckpoint {
 export function withoutGroup(row: LogCheckpoint): LogCheckpoint {
 	const running = needsCopy(row) ? 'copyStart' : 'changes';
 	const phase = row.phase === 'stopped' ? row.phase : running;
-	return { ...row, group: undefined, generation: rising(row.generation), phase, copy: null };
+	return {
+		...row,
+		group: undefined,
+		generation: following(row.generation, running),
+		phase,
+		copy: null,
+	};
 }

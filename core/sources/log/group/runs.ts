@@ -129,13 +129,10 @@ export class Runs {
 			const start = { ...tracks[log].cursor, ...place, only };
 			for await (const page of this.sources[log].read(start, () => head)) {
 				const { origins, columns, resumeAt } = page;
-				const changes = page.changes.map((change, at) => ({
-					...change,
-					place: `${places.get(change.transactionId)}${change.place}`,
-					log,
-					row: origins[at],
-					columns,
-				}));
+				const changes = page.changes.map((change, at) => {
+					change.place = `${places.get(change.transactionId)}${change.place}`;
+					return Object.assign(change, { log, row: origins[at], columns });
+				});
 				place = { batch: resumeAt.batch, seq: resumeAt.seq };
 				yield { changes, bytes: bytesOf(changes), within: { log, place } };
 			}

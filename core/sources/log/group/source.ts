@@ -12,7 +12,7 @@ import { type CaptureSession, loggedColumns, shapeOf } from '../capture/model';
 import { logTable } from '../capture/names';
 import { stampBacklog } from '../capture/stamp';
 import type { Runtime } from '../runtime';
-import type { LogSource } from '../source';
+import { type LogSource, RESTORED } from '../source';
 import type { LogStore } from '../store';
 import type { LogCursor } from '../subscriptions';
 import type { Watch } from '../watch';
@@ -68,9 +68,10 @@ export class GroupSource implements Source<GroupCursor, GroupPart> {
 		const seen: typeof this.seen = [];
 		for (const [at, source] of this.sources.entries()) {
 			const delivered = chainOf(checkpoint, source.name);
-			seen.push(
-				await source.observe({ ...checkpoint, cursor: cursor.tracks[at].cursor, delivered }),
-			);
+			const { cursor: own, mark, window } = cursor.tracks[at];
+			seen.push(await source.observe({ ...checkpoint, cursor: own, delivered }));
+			// A restore can take the log back to between the cursor and the window's end.
+			if ((window?.to ?? mark).batch > source.standing.lastBatch + 1) seen[at].loss ??= RESTORED;
 		}
 		this.seen = seen;
 		const flagged = cursor.tracks.flatMap(({ copies }, at) => (copies ? this.copiedFor(at) : []));
@@ -134,9 +135,11 @@ export class GroupSource implements Source<GroupCursor, GroupPart> {
 	}
 
 	async *changes(from: GroupCursor): AsyncIterable<Batch<GroupCursor>> {
-		for await (const run of this.read(from, () => this.logs())) {
-			yield* this.batchesOf(run);
-			if (this.sources.some(({ standing }) => standing.isOutdated)) throw new LookAgain();
+		for await (const batch of this.batchesOf(this.read(from, () => this.logs()))) {
+			yield batch;
+			// A batch without a cursor would only be delivered again.
+			if (batch.resumeAt && this.sources.some(({ standing }) => standing.isOutdated))
+				throw new LookAgain();
 		}
 	}
 
@@ -146,7 +149,7 @@ export class GroupSource implements Source<GroupCursor, GroupPart> {
 			for (const [at, { watch }] of this.members.entries())
 				logs[at].head = { batch: (await stampBacklog(db, watch.id)) + 1, seq: 0 };
 		});
-		for await (const run of this.read(from, () => logs)) yield* this.batchesOf(run);
+		yield* this.batchesOf(this.read(from, () => logs));
 	}
 
 	async wait(outer: AbortSignal): Promise<void> {
@@ -164,8 +167,8 @@ export class GroupSource implements Source<GroupCursor, GroupPart> {
 		return log;
 	}
 
-	protected async *batchesOf(run: Run): AsyncIterable<Batch<GroupCursor>> {
-		yield run;
+	protected batchesOf(runs: AsyncIterable<Run>): AsyncIterable<Batch<GroupCursor>> {
+		return runs;
 	}
 
 	private async *read(from: GroupCursor, logsNow: () => Log[]): AsyncIterable<Run> {

@@ -48,7 +48,8 @@ export class GroupStore implements Store<GroupCheckpoint> {
 	}
 
 	sending(events: ChangeEvent[]): void {
-		const lasts = new Map(events.map((event) => [event.table, event]));
+		const all = [...events.flatMap(({ changes }) => changes ?? []), ...events];
+		const lasts = new Map(all.map((event) => [event.table, event]));
 		for (const { watch, witness } of this.members) {
 			const last = lasts.get(watch.tableName.name);
 			if (last) witness.sending([last]);

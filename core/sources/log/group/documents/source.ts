@@ -74,7 +74,18 @@ export class DocumentSource extends GroupSource {
 		return this.branches.indexOf(rootOf(this.branches[log]));
 	}
 
-	protected override async *batchesOf(run: Run): AsyncIterable<Batch<GroupCursor>> {
+	/** The next run's changes are read while this one's documents are. */
+	protected override async *batchesOf(runs: AsyncIterable<Run>): AsyncIterable<Batch<GroupCursor>> {
+		const iterator = runs[Symbol.asyncIterator]();
+		for (let ahead = iterator.next(), next; !(next = await ahead).done;) {
+			ahead = iterator.next();
+			// A failed read is thrown above, after the run in hand.
+			ahead.catch(() => undefined);
+			yield* this.documentsOf(next.value);
+		}
+	}
+
+	private async *documentsOf(run: Run): AsyncIterable<Batch<GroupCursor>> {
 		const { branches, runtime } = this;
 		const all = await runtime.copiers.use(
 			async (session) => await touchesOf(session, branches, run.changes),
@@ -134,7 +145,6 @@ export class DocumentSource extends GroupSource {
 		const [first] = changes;
 		const header = changes.findLast(({ log }) => this.branches[log] === branch);
 		return {
-			...first,
 			id: `${first.id}:${identity}`,
 			place: first.place + counters(index),
 			table: branch.selection.table,
@@ -143,6 +153,10 @@ export class DocumentSource extends GroupSource {
 			before: null,
 			after: document?.after ?? null,
 			invalidValues: document?.invalidValues,
+			timestamp: first.timestamp,
+			transactionId: first.transactionId,
+			user: first.user,
+			applicationUser: first.applicationUser,
 			transactionPart,
 			changes,
 		};
@@ -156,9 +170,9 @@ export class DocumentSource extends GroupSource {
 		const { stride } = this;
 		const { pageBytes } = this.runtime.settings;
 		for (let start = 0, most = Infinity; start < wanted.length;) {
-			let end = Math.min(start + stride.length, wanted.length);
+			let end = isBoundary(start) ? Math.min(start + stride.length, wanted.length) : start;
 			while (end > start && !isBoundary(end)) end--;
-			// One transaction is tried whole before it is cut.
+			// A transaction is tried whole before it is cut, and its parts share no run with another.
 			if (end === start) while (++end < start + most && !isBoundary(end));
 			const documents = await this.readAtOnce(wanted.slice(start, end));
 			const share = documents?.reduce((sum, one) => sum + (one?.bytes ?? 0), 0) ?? Infinity;

@@ -11,6 +11,7 @@ export const sourceFields: INodeProperties[] = [
 		...tableField,
 		displayName: 'Source Table',
 		required: false,
+		hint: "The list needs a Source Credential: choose the trigger's",
 		description: 'Leave empty for the tables that the input items name',
 		displayOptions: choosesTable,
 	},

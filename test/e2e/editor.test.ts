@@ -156,9 +156,10 @@ test('the CDC Trigger shows a sample, and once published passes changes to Repli
 	await editor.illustrate('trigger');
 	await editor.addRow('tableSettings');
 	await editor.choose('table', 'ORDERS');
+	await editor.addSetting('Output Columns');
 	await editor.choose('columns', 'MATERIAL');
+	await editor.addSetting('Only When These Columns Change');
 	await editor.choose('changedColumns', 'MATERIAL');
-	await editor.choose('keyColumns', 'ID');
 
 	await editor.addNode('SAP HANA Replicate', 'Apply changes');
 	// n8n hides a field that it takes for the choice of a sign-in method.
@@ -178,6 +179,56 @@ test('the CDC Trigger shows a sample, and once published passes changes to Repli
 	expect(await postgres.sql('SELECT * FROM orders')).not.toContainEqual(
 		expect.objectContaining({ plant: '1000' }),
 	);
+	await editor.illustrateCanvas('mirror');
+});
+
+test('Compare lists a row that was changed in that mirror', async () => {
+	await postgres.sql("UPDATE orders SET material = 'Tampered' WHERE id = 4712");
+	await editor.addNode('SAP HANA Replicate', 'Compare source and target');
+	await editor.chooseCredential('SAP HANA account');
+	await editor.pick('table', 'ORDERS');
+	expect((await editor.execute()).join()).toMatch(/Gearbox housing.*Tampered/s);
+});
+
+test('a table is exported to a file, and the file is loaded into another', async () => {
+	await hana.sql('CREATE COLUMN TABLE ARCHIVE (ID INTEGER PRIMARY KEY, MATERIAL NVARCHAR(40))');
+	await editor.addNode('SAP HANA Query', 'Run a SQL query');
+	await editor.typeSql('SELECT ID, MATERIAL FROM ORDERS');
+	await editor.addOption('Output as File');
+	await editor.choose('file', 'Excel (XLSX)');
+	await editor.addNode('SAP HANA Write', 'Insert rows');
+	await editor.pick('table', 'ARCHIVE');
+	await editor.choose('source', 'File');
+	await editor.execute();
+	const rowsOf = (table) => hana.sql(`SELECT ID, MATERIAL FROM ${table} ORDER BY ID`);
+	expect(await rowsOf('ARCHIVE')).toEqual(await rowsOf('ORDERS'));
+});
+
+test('the CDC Trigger offers a view and its cursor columns', async () => {
+	await hana.sql('CREATE VIEW DUE_ORDERS AS SELECT ID, MATERIAL, DUE FROM ORDERS WHERE ID = 4713');
+	await editor.addNode('SAP HANA CDC Trigger');
+	await editor.choose('detectBy', 'Cursor Columns');
+	await editor.choose('tables', 'DUE_ORDERS');
+	await editor.addRow('tableSettings');
+	await editor.choose('table', 'DUE_ORDERS');
+	await editor.choose('cursorColumns', 'DUE');
+	await editor.addSetting('Key Columns');
+	await editor.choose('keyColumns', 'ID');
+	expect((await editor.execute()).join()).toMatch(/upsert.*Drive shaft/s);
+});
+
+test('the CDC Trigger shows an order with its items', async () => {
+	await hana.sql(
+		'CREATE COLUMN TABLE PARTS (ID INTEGER, PART NVARCHAR(9), PRIMARY KEY (ID, PART))',
+	);
+	await hana.sql("INSERT INTO PARTS SELECT ID, 'Gasket' FROM ORDERS");
+	await editor.addNode('SAP HANA CDC Trigger');
+	await editor.choose('tables', 'ORDERS', 'PARTS');
+	await editor.choose('deliver', 'Documents');
+	await editor.addRow('tableSettings');
+	await editor.choose('table', 'PARTS');
+	await editor.choose('parent', 'ORDERS');
+	expect((await editor.execute()).join()).toMatch(/MATERIAL.*PARTS.*Gasket/s);
 });
 
 test('Replicate previews a picked table for a HANA target', async () => {

@@ -7,6 +7,8 @@ import { until } from '../fixtures/until';
 const PATIENCE_MS = 90_000;
 const IMAGES = join(__dirname, '../../docs/images');
 
+const NO_POPUPS = '.el-notification, .el-popper { display: none !important }';
+
 const chromiumPath = () =>
 	process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
 
@@ -143,6 +145,11 @@ export class EditorPage {
 		await this.part(`fixed-collection-${collection}`).getByTestId('fixed-collection-add').click();
 	}
 
+	/** Shows one of the last row's fields that are hidden until asked for. */
+	async addSetting(name) {
+		await this.select(this.part('fixed-collection-add-property').last(), [name]);
+	}
+
 	/** Saving tests the credential. The dialog closes if that works, and otherwise stays. */
 	async saveCredential(values) {
 		await this.fill(values);
@@ -181,12 +188,28 @@ export class EditorPage {
 		if (!process.env.SCREENSHOTS) return;
 		await this.part('tab-params').click();
 		await this.page.mouse.move(0, 0);
-		const style = '.el-notification, .el-popper { display: none !important }';
 		// The form and the output, without the empty input panel.
 		const { x } = await this.part('node-parameters').boundingBox();
 		const output = await this.part('output-panel').boundingBox();
 		const clip = { ...output, x, width: output.x + output.width - x };
-		await this.page.screenshot({ path: join(IMAGES, `${name}.png`), clip, style });
+		await this.page.screenshot({ path: join(IMAGES, `${name}.png`), clip, style: NO_POPUPS });
+	}
+
+	/** A workflow of two nodes, after a run. */
+	async illustrateCanvas(name) {
+		if (!process.env.SCREENSHOTS) return;
+		await this.part('execute-workflow-button').click();
+		await this.part('canvas-node-status-success').nth(1).waitFor();
+		await this.part('zoom-to-fit').click();
+		await this.part('zoom-in-button').click();
+		await this.page.mouse.click(300, 200);
+		await this.page.mouse.move(0, 0);
+		await this.page.waitForTimeout(1000);
+		const nodes = await this.part('canvas-node').all();
+		const [first, last] = await Promise.all(nodes.map((node) => node.boundingBox()));
+		const [x, y] = [first.x - 150, first.y - 50];
+		const clip = { x, y, width: last.x + last.width + 150 - x, height: first.height + 170 };
+		await this.page.screenshot({ path: join(IMAGES, `${name}.png`), clip, style: NO_POPUPS });
 	}
 
 	/** The editor does not reload a list whose field of reference changes while it is loading. */

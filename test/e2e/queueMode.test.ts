@@ -5,7 +5,7 @@ import { freePort, Service } from '../../scripts/n8n/process';
 import { createPostgres, useHana } from '../fixtures/hana';
 import { until } from '../fixtures/until';
 import { expectMainJob } from './mainJob';
-import { startN8n } from './realN8n';
+import { inARow, startN8n } from './realN8n';
 
 jest.setTimeout(900_000);
 
@@ -98,4 +98,44 @@ test('the main job runs on a worker', async () => {
 	const before = finished(workers[1]);
 	await expectMainJob(n8n.editor, 'QUEUED');
 	expect(finished(workers[1]) - before).toBeGreaterThan(5);
+});
+
+test('a page that Replicate loses under On Error "Continue" is made up for', async () => {
+	await hana.sql('CREATE COLUMN TABLE STOCK (ID INTEGER PRIMARY KEY, UNITS INTEGER)');
+	await hana.sql('INSERT INTO STOCK VALUES (?, 0)', [[1], [2]]);
+	const id = await n8n.editor.addWorkflow(
+		inARow('Continue', [
+			{ type: 'sapHanaCdcTrigger', parameters: { tables: ['STOCK'], runMode: 'fullThenChanges' } },
+			{
+				type: 'sapHanaReplicate',
+				onError: 'continueRegularOutput',
+				credentials: {
+					sapHanaApi: 'sapHanaApi',
+					sapHanaPostgresTargetApi: 'sapHanaPostgresTargetApi',
+				},
+			},
+			{ type: 'n8n-nodes-base.noOp', name: 'After' },
+		]),
+	);
+	const runsWith = async (op) =>
+		(await n8n.editor.executions(id)).filter((run) =>
+			run.items('sapHanaCdcTrigger').some((event) => event.op === op),
+		);
+	const mirrored = async () =>
+		(await postgres.sql('SELECT units FROM stock ORDER BY id')).map(({ units }) => units);
+	await n8n.editor.publish(id);
+	await until(async () => (await runsWith('copyEnd')).length, PATIENCE_MS);
+
+	await postgres.sql('ALTER TABLE stock ADD CONSTRAINT refusing CHECK (units = 0)');
+	await hana.sql('UPDATE STOCK SET UNITS = 5 WHERE ID = 1');
+	const lost = await until(async () => (await runsWith('update'))[0], PATIENCE_MS);
+	expect([lost.status, lost.items('After').length]).toEqual(['success', 1]);
+	await postgres.sql('ALTER TABLE stock DROP CONSTRAINT refusing');
+	expect(await mirrored()).toEqual([0, 0]);
+
+	await hana.sql('INSERT INTO STOCK VALUES (3, 7)');
+	await until(async () => (await runsWith('insert')).length, PATIENCE_MS);
+	expect(await mirrored()).toEqual([5, 0, 7]);
+	expect(await runsWith('copyStart')).toHaveLength(1);
+	await n8n.editor.unpublish(id);
 });

@@ -90,8 +90,8 @@ export class Editor {
 	async executions(workflowId: string, seen = new Set<string>()): Promise<Execution[]> {
 		const query = new URLSearchParams({ filter: JSON.stringify({ workflowId }), limit: '100' });
 		const { results } = await this.call<{ results: Execution[] }>('GET', `/executions?${query}`);
-		const ids = results
-			.map(({ id }) => id)
+		// n8n asks for running and for finished executions apart, so one that just ends is listed twice.
+		const ids = [...new Set(results.map(({ id }) => id))]
 			.filter((id) => !seen.has(id))
 			.sort((a, b) => Number(a) - Number(b));
 		const executions = await Promise.all(ids.map(async (id) => await this.finished(id)));

@@ -175,6 +175,8 @@ test('an order and its items arrive as one document', async () => {
 	await writer.commit();
 	await received(id, 1);
 	await hana.sql('UPDATE VBAP SET KWMENG = 5 WHERE POSNR = 20');
+	await received(id, 2);
+	await n8n.editor.unpublish(id);
 
 	const order = (op, second) => ({
 		op,
@@ -186,5 +188,4 @@ test('an order and its items arrive as one document', async () => {
 		order('insert', 2),
 		{ ...order('update', 5), changes: [{ table: 'VBAP', changed: ['KWMENG'] }] },
 	]);
-	await n8n.editor.unpublish(id);
 });

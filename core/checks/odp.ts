@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 
 import { Failure } from '../errors';
-import { memberPath, option, type Query } from '../sources/odp/address';
+import { memberPath, option, type ODataQuery } from '../sources/odp/address';
 import type { ODataClient } from '../sources/odp/client';
 import type { EntitySet } from '../sources/odp/metadata';
 import { type Entry, type EntryPage, readPage } from '../sources/odp/pages';
 import { Refusal } from '../sources/odp/refusal';
-import { Subscription } from '../sources/odp/subscription';
+import { OdpSubscription } from '../sources/odp/subscription';
 import { tableOf } from '../sources/odp/table';
 import { edmReader } from '../sources/odp/values';
 import { type Checks, type Finding, runCheck, Skipped } from './check';
@@ -14,18 +14,18 @@ import { type Checks, type Finding, runCheck, Skipped } from './check';
 const PAGE_SIZE = 2;
 
 /** One entity set. It is only ever read plainly, a few rows at a time, and never with a delta token. */
-class Service {
-	readonly subscription: Subscription;
+class CheckedSet {
+	readonly subscription: OdpSubscription;
 	private sampled?: Promise<EntryPage[]>;
 
 	constructor(
 		private readonly client: ODataClient,
 		readonly set: EntitySet,
 	) {
-		this.subscription = new Subscription(client, set);
+		this.subscription = new OdpSubscription(client, set);
 	}
 
-	async read(query: Query): Promise<EntryPage> {
+	async read(query: ODataQuery): Promise<EntryPage> {
 		const path = memberPath(this.set.service, this.set.name);
 		return await readPage(this.client, path, query, `odata.maxpagesize=${PAGE_SIZE}`).catch(
 			(error: unknown) => {
@@ -54,7 +54,7 @@ class Service {
 	}
 }
 
-const CHECKS: Checks<Service> = {
+const CHECKS: Checks<CheckedSet> = {
 	deltas: {
 		feature: 'Changes',
 		assumption: 'The entity set tracks changes, and marks its change mode and counter columns',
@@ -209,7 +209,7 @@ function describeError(error: unknown): string {
 }
 
 export async function checkService(client: ODataClient, set: EntitySet): Promise<Finding[]> {
-	const service = new Service(client, set);
+	const service = new CheckedSet(client, set);
 	const findings: Finding[] = [];
 	for (const [name, check] of Object.entries(CHECKS)) {
 		findings.push(await runCheck(name, check, service, describeError));

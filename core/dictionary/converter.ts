@@ -6,7 +6,7 @@ import { familyOf } from '../values/family';
 import type { Field } from './fields';
 import { type KeyColumn, readKeyMoment, refuseTwins, storedKeys } from './keys';
 import { type MomentForm, momentFormOf } from './moments';
-import { follow, inputsOf, type Route, routeSql } from './route';
+import { follow, inputsOf, type FieldRoute, routeSql } from './route';
 import { rowsByKey } from './rows';
 import { readDictionary, type TableDictionary } from './table';
 
@@ -20,7 +20,7 @@ export interface ConvertedPage {
 interface Amount {
 	at: number;
 	field: Field;
-	route?: Route;
+	route?: FieldRoute;
 }
 
 /** SAP Values for some columns of one table. */

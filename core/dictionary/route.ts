@@ -5,7 +5,8 @@ import { type Field, requireFields } from './fields';
 import { rowsByKey } from './rows';
 
 /** The way from a row to a value: a column of its own, or a field of the row that it refers to. */
-export type Route = string | { table: TableName; field: string; key: Array<[string, Route]> };
+export type FieldRoute =
+	string | { table: TableName; field: string; key: Array<[string, FieldRoute]> };
 
 /** Stock is valued in the company's currency, but its tables name only a plant or valuation area. */
 const BRIDGES = new Map([
@@ -21,22 +22,22 @@ export function routeFinder(
 	session: Session,
 	{ schema, name }: TableName,
 	fields: Field[],
-): (reference: Field['reference']) => Promise<Route | undefined> {
+): (reference: Field['reference']) => Promise<FieldRoute | undefined> {
 	const own = (test: (field: Field) => boolean): string[] =>
 		fields.filter((field) => field.isActive && test(field)).map((field) => field.name);
 	const [client] = own(({ isKey, sapType }) => isKey && sapType === 'CLNT');
 	const keys = new Map<string, Field[]>();
 
-	function bridged(wanted: string): Route | undefined {
+	function bridged(wanted: string): FieldRoute | undefined {
 		const [same] = own((field) => field.name === wanted);
 		const bridge = BRIDGES.get(wanted);
 		if (same || !bridge || !client) return same;
 		const by = bridged(bridge.by);
-		const key = Object.entries({ MANDT: client, [bridge.by]: by }) as Array<[string, Route]>;
+		const key = Object.entries({ MANDT: client, [bridge.by]: by }) as Array<[string, FieldRoute]>;
 		return by && { table: { schema, name: bridge.table }, field: wanted, key };
 	}
 
-	function partOf(table: string, part: Field, isLast: boolean): Route | undefined {
+	function partOf(table: string, part: Field, isLast: boolean): FieldRoute | undefined {
 		if (part.sapType === 'CLNT') return client;
 		const [same] = own((field) => field.name === part.name);
 		const checked = isLast ? own(({ checkTable }) => checkTable === table) : [];
@@ -54,18 +55,18 @@ export function routeFinder(
 		keys.set(table.name, parts);
 		const key = parts.map((part) => [part.name, partOf(table.name, part, part === parts.at(-1))]);
 		if (key.length === 0 || key.some(([, route]) => !route)) return undefined;
-		return { table, field: reference.field, key: key as Array<[string, Route]> };
+		return { table, field: reference.field, key: key as Array<[string, FieldRoute]> };
 	};
 }
 
 /** The row's own columns that a route starts from. */
-export const inputsOf = (route: Route): string[] =>
+export const inputsOf = (route: FieldRoute): string[] =>
 	typeof route === 'string' ? [route] : route.key.flatMap(([, part]) => inputsOf(part));
 
 /** The value at the route's end for each of some rows, which `column` gives column by column. */
 export async function follow(
 	session: Session,
-	route: Route,
+	route: FieldRoute,
 	column: (name: string) => SqlValue[],
 ): Promise<SqlValue[]> {
 	if (typeof route === 'string') return column(route);
@@ -78,7 +79,7 @@ export async function follow(
 }
 
 /** The same as SQL, in a statement that reads `from` without an alias. */
-export function routeSql(route: Route, from: TableName): string {
+export function routeSql(route: FieldRoute, from: TableName): string {
 	if (typeof route === 'string') return `${qualify(from)}.${quote(route)}`;
 	const table = qualify(route.table);
 	const tests = route.key.map(

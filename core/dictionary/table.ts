@@ -3,7 +3,7 @@ import type { Session } from '../driver/session';
 import { InputError } from '../errors';
 import { Currencies } from './amounts';
 import { type Field, requireFields } from './fields';
-import { type Route, routeFinder } from './route';
+import { type FieldRoute, routeFinder } from './route';
 
 /** All that SAP Values needs to know about one table. It is read once, and holds no session. */
 export interface TableDictionary {
@@ -11,7 +11,7 @@ export interface TableDictionary {
 	/** Empty for a table that the dictionary lacks, which then has nothing to convert. */
 	fields: Field[];
 	/** The way to each amount's currency, where there is one. */
-	routes: Map<string, Route | undefined>;
+	routes: Map<string, FieldRoute | undefined>;
 	/** Absent for a table without amounts. */
 	currencies?: Currencies;
 }

@@ -10,7 +10,7 @@ import { readDictionary, type TableDictionary } from './table';
 
 export type PageConverter = Pick<Converter, 'columns' | 'convert'>;
 
-interface Part {
+interface TracedTable {
 	converter: Converter;
 	/** Where its columns, and then its extra ones, are in the result. */
 	places: number[];
@@ -24,7 +24,7 @@ export async function tracedConverter(
 ): Promise<PageConverter> {
 	const origins = columns.flatMap(({ origin }) => (origin ? [origin.table] : []));
 	const tables = [...new Map(origins.map((table) => [fullName(table), table])).values()];
-	const parts: Part[] = [];
+	const parts: TracedTable[] = [];
 	for (const table of tables) {
 		if (await isInAbapSchema(session, table)) {
 			parts.push(partOf(await readDictionary(session, table), sql, columns));
@@ -36,7 +36,7 @@ export async function tracedConverter(
 }
 
 /** A query cannot be given further columns, so each currency must follow from those that it has. */
-function partOf(dictionary: TableDictionary, sql: string, columns: ResultColumn[]): Part {
+function partOf(dictionary: TableDictionary, sql: string, columns: ResultColumn[]): TracedTable {
 	const { table, fields } = dictionary;
 	const placeOf = (name: string, column: string): number =>
 		columns.findIndex(
@@ -89,7 +89,7 @@ function refuseSelfJoin(sql: string, table: TableName, amount: string): void {
 	);
 }
 
-function joined(columns: ResultColumn[], parts: Part[]): PageConverter {
+function joined(columns: ResultColumn[], parts: TracedTable[]): PageConverter {
 	const converted = columns.map(({ name, type }) => ({ name, type }));
 	for (const { converter, places } of parts) {
 		converter.columns.forEach(({ type }, index) => (converted[places[index]].type = type));

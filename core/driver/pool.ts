@@ -11,7 +11,7 @@ const PING = 'SELECT 1 FROM SYS.DUMMY';
  * The right to one connection. The borrower of an empty slot connects it, because tarn would
  * give a failed sign-in to whoever waits longest, and then try it again.
  */
-export class Slot {
+export class PoolSeat {
 	line?: Line;
 	/** The access mode that the last use left behind. */
 	readOnly = false;
@@ -41,18 +41,18 @@ export class BackgroundTarn<Item> extends Tarn<Item> {
 }
 
 export class Pool {
-	private readonly tarn: BackgroundTarn<Slot>;
-	private readonly idle = new Set<Slot>();
+	private readonly tarn: BackgroundTarn<PoolSeat>;
+	private readonly idle = new Set<PoolSeat>();
 	private draining = false;
 
 	constructor(
 		private readonly settings: PoolSettings,
 		private readonly waitMs: number,
 	) {
-		this.tarn = new BackgroundTarn<Slot>({
+		this.tarn = new BackgroundTarn<PoolSeat>({
 			min: 0,
 			max: settings.maxOpen,
-			create: async () => new Slot(),
+			create: async () => new PoolSeat(),
 			validate: (slot) => {
 				this.idle.delete(slot);
 				return !slot.retired;
@@ -65,7 +65,7 @@ export class Pool {
 	}
 
 	/** The slot is empty, or its connection has just answered. */
-	async acquire(signal?: AbortSignal): Promise<Slot> {
+	async acquire(signal?: AbortSignal): Promise<PoolSeat> {
 		const { promise: granted } = this.tarn.acquire();
 		if (await settlesWithin(granted, this.waitMs, signal)) return await this.checked(await granted);
 		// Not aborted: if a slot came free at that moment, tarn would leave the other waiters waiting.
@@ -73,7 +73,7 @@ export class Pool {
 		throw signal?.aborted ? stopped() : this.exhausted();
 	}
 
-	fill(slot: Slot, line: Line): Line {
+	fill(slot: PoolSeat, line: Line): Line {
 		const { lifetimeMs } = this.settings;
 		const expire = (): void => {
 			slot.retired = true;
@@ -83,7 +83,7 @@ export class Pool {
 		return (slot.line = line);
 	}
 
-	async release(slot: Slot, reusable: boolean): Promise<void> {
+	async release(slot: PoolSeat, reusable: boolean): Promise<void> {
 		const wanted = this.idle.size < this.settings.maxIdle || this.tarn.numPendingAcquires() > 0;
 		if (reusable && wanted && slot.line && !slot.retired && !this.draining) this.idle.add(slot);
 		else await this.retire(slot);
@@ -102,7 +102,7 @@ export class Pool {
 	}
 
 	/** Only an answer proves a connection: firewalls drop them without a word to either end. */
-	private async checked(slot: Slot): Promise<Slot> {
+	private async checked(slot: PoolSeat): Promise<PoolSeat> {
 		const { line } = slot;
 		if (!line || (await line.tidy(async () => await line.connection.command(PING)))) return slot;
 		// Whatever ended this one has probably ended the others, and each could take seconds to show it.
@@ -111,7 +111,7 @@ export class Pool {
 		return slot;
 	}
 
-	private async retire(slot: Slot): Promise<void> {
+	private async retire(slot: PoolSeat): Promise<void> {
 		slot.retired = true;
 		this.idle.delete(slot);
 		await slot.empty();

@@ -8,11 +8,11 @@ const GRACE_MS = 6000;
 const TROUBLE = 'The trigger could not start';
 
 /** A trigger that has been checked and set up. It runs until the signal fires. */
-export type Prepared = (signal: AbortSignal) => Promise<unknown>;
+export type ReadyTrigger = (signal: AbortSignal) => Promise<unknown>;
 export type Stop = () => Promise<void>;
 
 export interface Startable {
-	prepare(): Promise<Prepared>;
+	prepare(): Promise<ReadyTrigger>;
 	close(): Promise<void> | void;
 	unattended: boolean;
 }
@@ -25,7 +25,7 @@ export async function start({ health, workflow }: Pipeline, trigger: Startable):
 	const stop = new AbortController();
 	const { signal } = stop;
 	setMaxListeners(0, signal);
-	let first: Promise<Prepared> | undefined = trigger.prepare();
+	let first: Promise<ReadyTrigger> | undefined = trigger.prepare();
 	await first.catch(async (error: unknown) => {
 		if (trigger.unattended) return;
 		await trigger.close();

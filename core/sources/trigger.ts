@@ -1,7 +1,7 @@
 import type { Database } from '../driver/session';
 import { createPipeline, type Pipeline } from '../pipeline/pipeline';
 import { run } from '../pipeline/run';
-import { type Prepared, start, type Startable, type Stop } from '../pipeline/start';
+import { type ReadyTrigger, start, type Startable, type Stop } from '../pipeline/start';
 import { memoryStore } from '../pipeline/store';
 import type { Workflow } from '../pipeline/workflow';
 import { prepareColumns, type Slots } from './column/trigger';
@@ -40,7 +40,7 @@ function startable(pipeline: Pipeline, settings: TriggerSettings, host: TriggerH
 	const connections = new Connections(host.database);
 	const reading = readingOf(pipeline, settings, connections);
 	const { slots } = host;
-	const prepare = async (): Promise<Prepared> => {
+	const prepare = async (): Promise<ReadyTrigger> => {
 		if (settings.runMode === 'fullEveryRun') return await prepareCopies(reading);
 		if (settings.detectBy === 'column') return await prepareColumns(reading, slots!);
 		return await prepareLogs(reading, slots?.slot.bind(slots));
@@ -65,7 +65,7 @@ async function startMatching(settings: PatternSettings, host: TriggerHost): Prom
 			start: async (all) => await startListed(all, { ...host, unattended: true }),
 		},
 	);
-	const prepare = async (): Promise<Prepared> => {
+	const prepare = async (): Promise<ReadyTrigger> => {
 		await follower.begin();
 		return async (signal) => await follower.run(signal);
 	};
@@ -74,7 +74,7 @@ async function startMatching(settings: PatternSettings, host: TriggerHost): Prom
 	return await start(pipeline, { prepare, close, unattended: host.unattended });
 }
 
-async function prepareCopies(reading: Reading): Promise<Prepared> {
+async function prepareCopies(reading: Reading): Promise<ReadyTrigger> {
 	const sources = new Map<string, TableSource>();
 	for (const table of reading.settings.tables) {
 		const source = new TableSource(reading, table);

@@ -1,6 +1,6 @@
 import { InputError } from '../errors';
 import { literal, quote } from './identifier';
-import { checkLength, type Slot, type Template } from './template';
+import { checkLength, type ParameterToken, type Template } from './template';
 
 /** The drivers count a statement's values in 16 signed bits. */
 export const MAX_BINDS = 32_000;
@@ -61,7 +61,7 @@ export function checkBindCount(count: number, label: string): void {
 	);
 }
 
-function valuesOf(slot: Slot, source: ValueSource, label: string): unknown[] {
+function valuesOf(slot: ParameterToken, source: ValueSource, label: string): unknown[] {
 	const [head, name, tail] = slot.pieces;
 	if (slot.pieces.length > 3 || head !== '' || tail !== '') return [joined(slot, source)];
 	const value = source.get(name);
@@ -84,7 +84,7 @@ function members(list: unknown[], label: string): unknown[] {
 }
 
 /** As with SQL's `||`, one null makes the whole null. */
-function joined({ pieces }: Slot, source: ValueSource): string | null {
+function joined({ pieces }: ParameterToken, source: ValueSource): string | null {
 	const parts = pieces.map((piece, index) => {
 		if (index % 2 === 0) return piece;
 		const value = source.get(piece);
@@ -100,7 +100,7 @@ const notOneValue = (label: string): InputError =>
 		'For a list, write IN (((name))).',
 	);
 
-function write(form: Slot['form'], value: unknown, label: string): string {
+function write(form: ParameterToken['form'], value: unknown, label: string): string {
 	if (form === 'bind') return '?';
 	if (form === 'identifier') {
 		if (value) return quote(value as string);
@@ -114,7 +114,7 @@ function write(form: Slot['form'], value: unknown, label: string): string {
 }
 
 /** An empty array takes a comma beside it along, or else leaves a list of nothing. */
-function closeGap({ list }: Slot, texts: string[]): string {
+function closeGap({ list }: ParameterToken, texts: string[]): string {
 	const comma = [list?.before, list?.after].find((at) => at !== undefined && texts[at] !== '');
 	if (comma === undefined) return EMPTY_LIST;
 	texts[comma] = '';

@@ -23,14 +23,14 @@ export interface Token {
 export const PARAMETER =
 	/\(\(([\p{L}_$@/\uE000](?:[\p{L}\p{M}\p{N}_$#@./]|-(?!-)|\[\d+\]){0,500})\)\)/u;
 
-type Rule = [TokenKind, RegExp];
-const SQL_RULES: Rule[] = [
+type TokenRule = [TokenKind, RegExp];
+const SQL_RULES: TokenRule[] = [
 	['space', /\s+/y],
 	['comment', /--[^\n]*/y],
 	['word', /[\p{L}_#$][\p{L}\p{M}\p{N}_#$]*/uy],
 	['number', /(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?/iy],
 ];
-const TEMPLATE_RULES: Rule[] = [['parameter', new RegExp(PARAMETER, 'uy')], ...SQL_RULES];
+const TEMPLATE_RULES: TokenRule[] = [['parameter', new RegExp(PARAMETER, 'uy')], ...SQL_RULES];
 
 /** With `parameters`, a `((name))` outside quotes and comments is one token. */
 export function lex(sql: string, { parameters = false } = {}): Token[] {
@@ -44,7 +44,7 @@ export function lex(sql: string, { parameters = false } = {}): Token[] {
 	return tokens;
 }
 
-function plainToken(sql: string, at: number, rules: Rule[]): Token {
+function plainToken(sql: string, at: number, rules: TokenRule[]): Token {
 	for (const [kind, pattern] of rules) {
 		pattern.lastIndex = at;
 		if (pattern.test(sql)) return { kind, text: sql.slice(at, pattern.lastIndex) };

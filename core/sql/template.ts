@@ -5,7 +5,7 @@ import { isCode, lex, PARAMETER, type Token, unquote } from './lexer';
 const MAX_STATEMENT_LENGTH = 2_000_000;
 
 /** A token that holds parameters, and what its place in the statement makes of them. */
-export interface Slot {
+export interface ParameterToken {
 	/** Its index in the template's texts. */
 	at: number;
 	/** Plain text and parameter names in turn, starting and ending with text. */
@@ -27,7 +27,7 @@ export interface Slot {
 /** A statement that was read once, to be filled for any number of items. */
 export interface Template {
 	texts: string[];
-	slots: Slot[];
+	slots: ParameterToken[];
 	/** Its tokens without spaces and comments. */
 	code: Token[];
 	/** The first keyword, in upper case. */
@@ -94,7 +94,7 @@ class Parser {
 	}
 
 	parse(): Template {
-		const slots: Slot[] = [];
+		const slots: ParameterToken[] = [];
 		for (const [index, token] of this.code.entries()) {
 			this.follow(token, index);
 			const pieces = piecesOf(token);
@@ -134,7 +134,7 @@ class Parser {
 		else if (word === 'THEN') this.scope.inCondition = this.outer.at(-1)?.inCondition ?? false;
 	}
 
-	private slotAt(index: number, pieces: string[]): Slot {
+	private slotAt(index: number, pieces: string[]): ParameterToken {
 		if (this.inDynamicSql) {
 			throw new InputError(
 				'A parameter cannot be part of the text that EXEC or EXECUTE IMMEDIATE runs',
@@ -165,7 +165,7 @@ class Parser {
 		return this.wordAt(index - 1) === prefix && this.places[index - 1] === this.places[index] - 1;
 	}
 
-	private formAt(index: number): Slot['form'] {
+	private formAt(index: number): ParameterToken['form'] {
 		const { kind } = this.code[index];
 		if (kind === 'identifier') return 'identifier';
 		if (this.scope.placeholder) return 'text';
@@ -181,7 +181,7 @@ class Parser {
 		return this.code[index].kind === 'parameter' && (startsList || before === 'VALUES');
 	}
 
-	private listAround(first: number, last: number): Slot['list'] {
+	private listAround(first: number, last: number): ParameterToken['list'] {
 		const [before, after] = [this.wordAt(first - 1), this.wordAt(last + 1)];
 		if (before === 'IN' && this.tookBrackets(last)) return {};
 		const isMember = (before === '(' || before === ',') && (after === ')' || after === ',');

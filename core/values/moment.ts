@@ -1,12 +1,10 @@
 import { isDate } from 'node:util/types';
 
-import type { SqlType, SqlValue } from '../driver/session';
+import type { SqlType } from '../driver/session';
 import { notConvertible, shown, ValueError } from './error';
 import { familyOf } from './family';
 import { excelMoment, type Moment, parseMoment } from './momentText';
-import type { WriteOptions } from './options';
-
-type Writer = (value: unknown) => SqlValue;
+import type { WriteOptions, Writer } from './options';
 
 const MIDNIGHT = '00:00:00';
 /** SAP ends shifts and validity periods at this time, and TIME holds it. */

@@ -1,12 +1,10 @@
 import Decimal from 'decimal.js';
 
-import type { SqlType, SqlValue } from '../driver/session';
+import type { SqlType } from '../driver/session';
 import { notConvertible, shown, ValueError } from './error';
 import { numberText } from './numberText';
-import type { WriteOptions } from './options';
+import type { WriteOptions, Writer } from './options';
 import { shortestReal, withoutPadding } from './read';
-
-type Writer = (value: unknown) => SqlValue;
 
 const INTEGER_RANGES: Record<string, [string, string]> = {
 	TINYINT: ['0', '255'],

@@ -1,3 +1,8 @@
+import type { SqlValue } from '../driver/session';
+
+/** Turns an item's value into what a driver binds, or throws. */
+export type Writer = (value: unknown) => SqlValue;
+
 export interface ReadOptions {
 	/** BIGINT and DECIMAL as text whatever their size, with a fixed DECIMAL's trailing zeros. */
 	numbersAsText?: boolean;

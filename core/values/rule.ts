@@ -19,7 +19,7 @@ export interface Rule {
 }
 
 type Convert = (value: unknown) => unknown;
-type Check = (value: unknown) => void;
+type Demanded = (value: unknown) => void;
 
 const through = (type: SqlType): Convert => {
 	const [write, read] = [valueWriter(type), valueReader(type)];
@@ -85,7 +85,7 @@ const refuse = (value: unknown, why: string): ValueError =>
 const MATCH = new Script('pattern.test(text)');
 const MATCH_TIMEOUT_MS = 2000;
 
-function patternCheck({ pattern }: Rule): Check | undefined {
+function patternCheck({ pattern }: Rule): Demanded | undefined {
 	if (!pattern) return undefined;
 	const scope = createContext({ pattern: wholeMatch(pattern), text: '' });
 	const matches = (): boolean => {
@@ -113,7 +113,7 @@ function wholeMatch(pattern: string): RegExp {
 const badPattern = (error: unknown): InputError =>
 	new InputError(`its pattern cannot be used (${messageOf(error)})`);
 
-function allowedCheck({ allowedValues }: Rule, convert: Convert): Check | undefined {
+function allowedCheck({ allowedValues }: Rule, convert: Convert): Demanded | undefined {
 	const allowed = new Set(toList(allowedValues).map((value) => toText(convert(value))));
 	if (allowed.size === 0) return undefined;
 	return (value) => {
@@ -122,7 +122,7 @@ function allowedCheck({ allowedValues }: Rule, convert: Convert): Check | undefi
 	};
 }
 
-function rangeChecks({ type, minimum, maximum }: Rule): Check[] {
+function rangeChecks({ type, minimum, maximum }: Rule): Demanded[] {
 	const isDated = type === 'date' || type === 'timestamp';
 	// A timestamp's digits, as one number, sort as it does.
 	const rank = (value: unknown): Decimal => {

@@ -1,13 +1,11 @@
 import { isUint8Array } from 'node:util/types';
 
-import type { SqlType, SqlValue } from '../driver/session';
+import type { SqlType } from '../driver/session';
 import { notConvertible, shown, ValueError } from './error';
 import { familyOf, isLob } from './family';
 import { dateWriter, timestampWriter, timeWriter } from './moment';
 import { decimalWriter, floatWriter, integerWriter } from './number';
-import type { WriteOptions } from './options';
-
-type Writer = (value: unknown) => SqlValue;
+import type { WriteOptions, Writer } from './options';
 
 /**
  * Checks a value against a type and gives what a driver stores unchanged, or throws a ValueError.

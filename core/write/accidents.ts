@@ -8,7 +8,7 @@ import type { Part } from './parts';
 import { SAP_DATE_HINT } from './sapDate';
 
 /** Throws for a value that the column would take, but that a spreadsheet has spoilt on its way. */
-type Check = (value: unknown) => void;
+type AccidentCheck = (value: unknown) => void;
 
 const accident = (value: unknown, why: string, hint: string): ValueError =>
 	new ValueError(
@@ -31,7 +31,7 @@ export function isMisdecoded(text: string): boolean {
 export const ENCODING_HINT =
 	'Set the encoding where the file is read: in Extract From File, or under "Encoding" with Rows From set to File.';
 
-const encoding: Check = (value) => {
+const encoding: AccidentCheck = (value) => {
 	if (typeof value !== 'string' || !isMisdecoded(value)) return;
 	throw accident(value, 'was read in the wrong encoding', ENCODING_HINT);
 };
@@ -39,7 +39,7 @@ const encoding: Check = (value) => {
 const SHORTENED = /^\s*-?\d(?:[.,](\d+))?E\+(\d{2,3})\s*$/i;
 const DIGITS_HINT = 'Format the column as text before the numbers go in, and save the file again.';
 
-const shortened: Check = (value) => {
+const shortened: AccidentCheck = (value) => {
 	const match = typeof value === 'string' && SHORTENED.exec(value);
 	if (!match) return;
 	const [, fraction = '', exponent] = match;
@@ -47,7 +47,7 @@ const shortened: Check = (value) => {
 	throw accident(value, 'has lost digits: a spreadsheet shortened the number', DIGITS_HINT);
 };
 
-const pastFifteenDigits: Check = (value) => {
+const pastFifteenDigits: AccidentCheck = (value) => {
 	if (typeof value !== 'number' || Math.abs(value) < 1e15) return;
 	throw accident(value, 'has lost digits: a spreadsheet keeps only 15', DIGITS_HINT);
 };
@@ -55,7 +55,7 @@ const pastFifteenDigits: Check = (value) => {
 /** The serials of 1954 to 2119, and that of SAP's 31.12.9999. */
 const SERIAL = /^(?:[2-7]\d{4}|2958465)$/;
 
-function dateAsText({ excelDates, dateFormat }: WriteOptions): Check {
+function dateAsText({ excelDates, dateFormat }: WriteOptions): AccidentCheck {
 	const spelt = dateFormat ? /^\d\d?([./-])\d\d?\1(?:\d\d){1,2}$/ : /^\d([./-])\d\1\d{4}$/;
 	return (value) => {
 		const text = String(value);
@@ -74,7 +74,11 @@ interface Column {
 	isDeclared: boolean;
 }
 
-export function accidentChecks(column: Column, { file }: Part, options: WriteOptions): Check[] {
+export function accidentChecks(
+	column: Column,
+	{ file }: Part,
+	options: WriteOptions,
+): AccidentCheck[] {
 	if (file?.format === 'parquet') return [];
 	const { type, isKey, isDeclared } = column;
 	const isText = familyOf(type) === 'text';

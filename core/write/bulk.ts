@@ -1,13 +1,13 @@
 import type { Session, SqlValue } from '../driver/session';
 import { valueReader } from '../values/read';
 import { bulkStatement, needsOwnStatement } from './statement';
-import type { Action, BulkStatement, Cells, Slot, Target } from './statement';
+import type { Action, BulkStatement, Cells, BoundColumn, Target } from './statement';
 
 /** Rows that omit the same columns among those that a statement cannot leave open. */
 type Group = [shape: string, rows: Cells[]];
 
 /** Gives equal keys one value, however their decimals and fractions of a second are padded. */
-function keyReader(slots: Slot[]): (cells: Cells) => unknown {
+function keyReader(slots: BoundColumn[]): (cells: Cells) => unknown {
 	const parts = slots
 		.filter(({ key }) => key)
 		.map(({ column, at }) => {
@@ -19,8 +19,8 @@ function keyReader(slots: Slot[]): (cells: Cells) => unknown {
 
 /** Sends rows in as few bulk executions as the columns that they omit allow. */
 export class BulkWriter {
-	private readonly slots: Slot[];
-	private readonly shaping: Slot[];
+	private readonly slots: BoundColumn[];
+	private readonly shaping: BoundColumn[];
 	/** Absent where the order of two rows with one key does not matter. */
 	private readonly keyOf?: (cells: Cells) => unknown;
 	private readonly statements = new Map<string, BulkStatement>();

@@ -17,7 +17,7 @@ export interface ParsedColumn {
 	unique: boolean;
 }
 
-type Settings = Record<string, unknown>;
+type TypedDefinition = Record<string, unknown>;
 
 const COLUMN_SETTINGS = [
 	'name',
@@ -44,7 +44,11 @@ export const badDefinition = (problem: string, hint = EXAMPLE): InputError =>
 	new InputError(`Column Definitions: ${problem}`, hint);
 
 /** Puts the settings under their proper names. An unknown one is refused: it may be a misspelt key. */
-export function settingsOf(entry: Settings, owner: string, known: string[]): Settings {
+export function settingsOf(
+	entry: TypedDefinition,
+	owner: string,
+	known: string[],
+): TypedDefinition {
 	return Object.fromEntries(
 		Object.entries(entry).map(([typed, value]) => {
 			const plain = typed.toLowerCase().replace(/[\s_]/g, '');
@@ -85,7 +89,7 @@ function inColumn(name: string, error: unknown): unknown {
 	return badDefinition(`${about}: ${error.message}`, error.hint);
 }
 
-function flag(settings: Settings, name: string, fallback = false): boolean {
+function flag(settings: TypedDefinition, name: string, fallback = false): boolean {
 	const text = String(settings[name] ?? fallback).toLowerCase();
 	if (text === 'true' || text === 'false') return text === 'true';
 	throw new InputError(`"${name}" must be true or false, not ${JSON.stringify(settings[name])}`);

@@ -3,7 +3,7 @@ import type { Session } from '../driver/session';
 import { delayAfter, retry } from '../retry';
 import type { CheckedRow, CheckedRows } from './check';
 import { isKind, RECONNECT } from './reconnect';
-import type { Connection } from './reconnect';
+import type { SessionLender } from './reconnect';
 import type { WriteRequest } from './request';
 import { inputOrder } from './row';
 import type { RowError, SourceRow } from './row';
@@ -12,7 +12,7 @@ import { RowTransaction } from './transaction';
 import type { Batches, Tally } from './transaction';
 
 /** What is committed. A load that is given an earlier load's progress goes on from there. */
-export interface Progress {
+export interface Committed {
 	/** Rows of committed transactions, whether or not they changed the table. */
 	written: number;
 	/** Every row up to this one, in the order of the input, is written or was refused. */
@@ -24,7 +24,7 @@ export interface Progress {
 }
 
 /** What ended a write early. */
-export interface Stop {
+export interface Interruption {
 	error: unknown;
 	/** The batch whose transaction it hit. Absent when it hit all rows. */
 	rows?: SourceRow[];
@@ -50,14 +50,14 @@ export class Load {
 		private readonly request: WriteRequest,
 		target: Target,
 		private readonly rows: CheckedRows,
-		private readonly progress: Progress,
+		private readonly progress: Committed,
 	) {
 		this.transaction = new RowTransaction(request, target, rows.sparsest);
 		this.repeatable = isRepeatable(request, target);
 	}
 
 	/** One session serves all transactions, and each of them has its own count of reconnections. */
-	async run(connection: Connection): Promise<Stop | undefined> {
+	async run(connection: SessionLender): Promise<Interruption | undefined> {
 		const { signal } = connection;
 		const isSingle = this.request.transactions === 'single';
 		const batches = this.batches();
@@ -81,7 +81,7 @@ export class Load {
 		}
 	}
 
-	private async persist(connection: Connection, work: (session: Session) => Promise<void>) {
+	private async persist(connection: SessionLender, work: (session: Session) => Promise<void>) {
 		const mayResend = (error: unknown): boolean =>
 			isKind(error, 'connectionLost') || (this.repeatable && isKind(error, 'outcomeUnknown'));
 		await retry(async () => await connection.withSession(work), {

@@ -4,7 +4,7 @@ import type { Session } from '../driver/session';
 import { retry } from '../retry';
 
 /** Lends a session for the length of `work`. The signal is that of the execution. */
-export interface Connection {
+export interface SessionLender {
 	withSession<T>(work: (session: Session) => Promise<T>): Promise<T>;
 	signal?: AbortSignal;
 }
@@ -16,7 +16,7 @@ export const isKind = (error: unknown, kind: HanaErrorKind): boolean =>
 
 /** Runs `work` again on a new session when the connection is lost. */
 export async function reconnecting<T>(
-	connection: Connection,
+	connection: SessionLender,
 	work: (session: Session) => Promise<T>,
 ): Promise<T> {
 	return await retry(async () => await connection.withSession(work), {

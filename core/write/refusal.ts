@@ -1,7 +1,7 @@
 import type { Table } from '../catalog/table';
 import { HanaCode, HanaError, hasCode } from '../driver/error';
 import type { Session } from '../driver/session';
-import type { Operation } from './request';
+import type { WriteOperation } from './request';
 import { RowError } from './row';
 import type { SourceRow } from './row';
 
@@ -56,7 +56,7 @@ export class Refusals {
 
 	constructor(
 		private readonly table: Table,
-		private readonly operation: Operation,
+		private readonly operation: WriteOperation,
 	) {}
 
 	async explain(session: Session, row: SourceRow, cause: HanaError): Promise<RowError> {

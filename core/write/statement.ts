@@ -18,7 +18,7 @@ export interface Target {
 }
 
 /** A column as one statement uses it. */
-export interface Slot {
+export interface BoundColumn {
 	column: TableColumn;
 	/** Its place in a row's cells. */
 	at: number;
@@ -52,16 +52,16 @@ class Markers {
 	/** A cell's value or, with `flag`, whether the row mentions it. */
 	private readonly sources: Array<{ at: number; flag: boolean }> = [];
 
-	value({ at }: Slot): string {
+	value({ at }: BoundColumn): string {
 		this.sources.push({ at, flag: false });
 		return '?';
 	}
 
-	typed(slot: Slot): string {
+	typed(slot: BoundColumn): string {
 		return `CAST(${this.value(slot)} AS ${typeSql(slot.column.type)})`;
 	}
 
-	mentioned({ at }: Slot): string {
+	mentioned({ at }: BoundColumn): string {
 		this.sources.push({ at, flag: true });
 		return 'CAST(? AS TINYINT)';
 	}
@@ -79,21 +79,22 @@ class Markers {
 	}
 }
 
-const nameOf = (slot: Slot): string => quote(slot.column.name);
-const namesOf = (slots: Slot[]): string => columnList(slots.map(({ column }) => column));
-const writable = (slots: Slot[]): Slot[] => slots.filter((s) => s.column.generated !== 'always');
-const assigned = (slots: Slot[]): Slot[] => writable(slots).filter(({ key }) => !key);
+const nameOf = (slot: BoundColumn): string => quote(slot.column.name);
+const namesOf = (slots: BoundColumn[]): string => columnList(slots.map(({ column }) => column));
+const writable = (slots: BoundColumn[]): BoundColumn[] =>
+	slots.filter((s) => s.column.generated !== 'always');
+const assigned = (slots: BoundColumn[]): BoundColumn[] => writable(slots).filter(({ key }) => !key);
 
-function valuesSql(slots: Slot[], markers: Markers): string {
+function valuesSql(slots: BoundColumn[], markers: Markers): string {
 	return `(${namesOf(slots)}) VALUES (${slots.map((slot) => markers.value(slot)).join(', ')})`;
 }
 
-function whereSql(slots: Slot[], markers: Markers): string {
+function whereSql(slots: BoundColumn[], markers: Markers): string {
 	const keys = slots.filter(({ key }) => key);
 	return keys.map((slot) => `${nameOf(slot)} = ${markers.value(slot)}`).join(' AND ');
 }
 
-function updateSql(table: Table, slots: Slot[], markers: Markers): string {
+function updateSql(table: Table, slots: BoundColumn[], markers: Markers): string {
 	const changes = assigned(slots).map((slot) => {
 		const name = nameOf(slot);
 		if (!slot.sparse) return `${name} = ${markers.value(slot)}`;
@@ -102,9 +103,10 @@ function updateSql(table: Table, slots: Slot[], markers: Markers): string {
 	return `UPDATE ${qualify(table)} SET ${changes.join(', ')} WHERE ${whereSql(slots, markers)}`;
 }
 
-function mergeSql(table: Table, slots: Slot[], markers: Markers, update: boolean): string {
-	const inSource = (slot: Slot): boolean => CASTABLE.test(slot.column.type.name);
-	const value = (slot: Slot): string => (inSource(slot) ? `S."V${slot.at}"` : markers.value(slot));
+function mergeSql(table: Table, slots: BoundColumn[], markers: Markers, update: boolean): string {
+	const inSource = (slot: BoundColumn): boolean => CASTABLE.test(slot.column.type.name);
+	const value = (slot: BoundColumn): string =>
+		inSource(slot) ? `S."V${slot.at}"` : markers.value(slot);
 	const source = slots.filter(inSource).map((slot) => {
 		const given = `${markers.typed(slot)} AS "V${slot.at}"`;
 		return update && slot.sparse ? `${given}, ${markers.mentioned(slot)} AS "M${slot.at}"` : given;
@@ -125,7 +127,7 @@ function mergeSql(table: Table, slots: Slot[], markers: Markers, update: boolean
 }
 
 /** SAP's reference has UPSERT reset the columns that it does not list, so it takes whole rows only. */
-function isWholeRow({ columns, primaryKey }: Table, slots: Slot[]): boolean {
+function isWholeRow({ columns, primaryKey }: Table, slots: BoundColumn[]): boolean {
 	return (
 		slots.length === columns.length &&
 		slots.every(
@@ -135,7 +137,7 @@ function isWholeRow({ columns, primaryKey }: Table, slots: Slot[]): boolean {
 	);
 }
 
-function sqlFor(action: Action, table: Table, slots: Slot[], markers: Markers): string {
+function sqlFor(action: Action, table: Table, slots: BoundColumn[], markers: Markers): string {
 	switch (action) {
 		case 'insert':
 			return `INSERT INTO ${qualify(table)} ${valuesSql(writable(slots), markers)}`;
@@ -152,7 +154,7 @@ function sqlFor(action: Action, table: Table, slots: Slot[], markers: Markers): 
 	}
 }
 
-export function bulkStatement(action: Action, table: Table, slots: Slot[]): BulkStatement {
+export function bulkStatement(action: Action, table: Table, slots: BoundColumn[]): BulkStatement {
 	const markers = new Markers();
 	return { sql: sqlFor(action, table, slots, markers), bind: markers.binder() };
 }

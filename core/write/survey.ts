@@ -9,7 +9,7 @@ import { agreed, Spelling } from './spelling';
 import type { Mark } from './spelling';
 
 /** How one part spells the numbers and dates of one column, as far as that is settled. */
-export interface Reading {
+export interface ColumnSpelling {
 	separator?: Mark;
 	dateFormat?: string;
 }
@@ -53,7 +53,7 @@ export class Survey {
 		return survey;
 	}
 
-	readingOf(part: Part, name: string, type: SqlType): Reading {
+	readingOf(part: Part, name: string, type: SqlType): ColumnSpelling {
 		const { values, spreadsheetChecks } = this.request;
 		const profiles = this.profiles.get(part) ?? new Map<string, Profile>();
 		const own = profiles.get(name) ?? new Spelling();

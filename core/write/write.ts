@@ -7,20 +7,20 @@ import { checkRows } from './check';
 import type { CheckedRows } from './check';
 import { ensureTable, widenColumns } from './ensure';
 import { isRepeatable, Load } from './load';
-import type { Progress, Stop } from './load';
+import type { Committed, Interruption } from './load';
 import { isColumnOf } from './match';
 import { openParts } from './parts';
 import type { Part } from './parts';
 import { planWrite } from './plan';
 import type { Plan } from './plan';
 import { reconnecting } from './reconnect';
-import type { Connection } from './reconnect';
+import type { SessionLender } from './reconnect';
 import { CREATING } from './request';
 import type { WriteRequest } from './request';
 import { refuseTruncated } from './row';
 import type { RowError } from './row';
 
-export interface WriteReport extends Progress {
+export interface WriteReport extends Committed {
 	/** Absent when there was nothing to write, or the write failed before it was planned. */
 	plan?: Plan;
 	/** As found or made; in a preview, as it would be. */
@@ -29,7 +29,7 @@ export interface WriteReport extends Progress {
 	checked?: CheckedRows;
 	/** Rows that failed the check, whether that ended the write or not. */
 	unfit: RowError[];
-	stop?: Stop;
+	stop?: Interruption;
 	created: boolean;
 	added: string[];
 	widened: string[];
@@ -41,7 +41,7 @@ export class TableWrite {
 
 	/** With the report of an earlier try at the same input, it sends only what that one did not commit. */
 	constructor(
-		private readonly connection: Connection,
+		private readonly connection: SessionLender,
 		private readonly request: WriteRequest,
 		earlier?: WriteReport,
 	) {
@@ -123,7 +123,7 @@ export class TableWrite {
 		};
 		await widen();
 		const table = await reconnecting(connection, ensure);
-		if (fingerprint(table) === fingerprint(target.table)) return;
+		if (structureOf(table) === structureOf(target.table)) return;
 		// Where another execution was faster, the rows must fit its table.
 		await this.fit(table);
 		await widen();
@@ -151,7 +151,7 @@ async function locate(session: Session, request: WriteRequest): Promise<Table | 
 	);
 }
 
-const fingerprint = ({ name, columns, primaryKey }: Table): string =>
+const structureOf = ({ name, columns, primaryKey }: Table): string =>
 	JSON.stringify([
 		name,
 		primaryKey,

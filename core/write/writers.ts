@@ -17,17 +17,17 @@ import { settled } from './spelling';
 import { hasDefault } from './statement';
 
 /** `undefined` leaves the column to its default. */
-type Writer = (value: unknown) => SqlValue | undefined;
+type CellWriter = (value: unknown) => SqlValue | undefined;
 
 export interface ColumnWriter {
-	write: Writer;
+	write: CellWriter;
 	/** What the column's type is given for a value, and how it reads that. */
 	prepare: (value: unknown) => unknown;
 	options: WriteOptions;
 }
 
 /** What stands for a missing value in a column that is NOT NULL. */
-function withoutNull(write: Writer, column: TableColumn, about: Context): Writer {
+function withoutNull(write: CellWriter, column: TableColumn, about: WriterSetting): CellWriter {
 	const { request, part, isKey } = about;
 	const fromCells = part.file !== undefined && part.file.format !== 'parquet';
 	const takesDefault = hasDefault(column) && request.operation !== 'update';
@@ -42,7 +42,7 @@ function withoutNull(write: Writer, column: TableColumn, about: Context): Writer
 	};
 }
 
-interface Context {
+interface WriterSetting {
 	request: WriteRequest;
 	part: Part;
 	isKey: boolean;
@@ -71,7 +71,7 @@ export function writersOf(request: WriteRequest, plan: Plan, part: Part): Column
 		else if (isNumeric(type) && !decimalSeparator) prepare = (value) => settled(value, separator);
 		const convert = valueWriter(type, options);
 		const keepsNull = !isSapDate || !part.file || isTyped;
-		const write: Writer = (value) => {
+		const write: CellWriter = (value) => {
 			if (value === null && keepsNull) return null;
 			if (value instanceof ErrorCell) throw new ValueError('notConvertible', value.reason);
 			for (const check of checks) check(value);

@@ -7,7 +7,7 @@ import {
 	type ResetTarget,
 } from '../../core/sources/log/reset';
 import { oneOf } from '../shared/captureFields';
-import { eachCapture, type Operation, requireTables } from './request';
+import { eachCapture, type AdminOperation, requireTables } from './request';
 
 const TARGETS: ResetTarget[] = ['now', 'replay', 'reload'];
 
@@ -24,7 +24,7 @@ export const resetField: INodeProperties = {
 	],
 };
 
-export const reset: Operation = async (request) => {
+export const reset: AdminOperation = async (request) => {
 	requireTables(request);
 	const { operator, parameter } = request;
 	const target = oneOf(TARGETS, parameter('resetTo'), 'Reset To');

@@ -5,11 +5,11 @@ import { InputError } from '../../core/errors';
 import { release } from '../../core/sources/log/release';
 import { chooseSubscription } from '../../core/sources/log/reset';
 import { liveSubscriptions } from '../../core/sources/log/subscriptions';
-import { about, allCaptures, eachCapture, type Operation, requireTables } from './request';
+import { about, allCaptures, eachCapture, type AdminOperation, requireTables } from './request';
 
 const REASON = 'an administrator removed its subscription';
 
-export const unsubscribe: Operation = async (request) => {
+export const unsubscribe: AdminOperation = async (request) => {
 	const { operator, tables } = request;
 	const typedKey = String(request.parameter('checkpointKey')).trim();
 	const end = async (capture: Capture): Promise<IDataObject> => {

@@ -9,7 +9,7 @@ import type { ReadOptions } from '../../core/values/options';
 import { rowReader } from '../../core/values/read';
 import { castsFor, prepareBound } from '../shared/statement/bind';
 import { type ResultLimits, rowSizer } from '../shared/statement/resultLimits';
-import type { Connection, Results } from '../shared/statement/run';
+import type { NodeConnection, Results } from '../shared/statement/run';
 import { withSpellingHint } from '../shared/statement/spelling';
 import type { LastingResults } from './retries';
 
@@ -23,11 +23,11 @@ export interface Job extends Compiled {
 export type Planner = (
 	context: IExecuteFunctions,
 	results: Results,
-	connection: Connection,
+	connection: NodeConnection,
 ) => Promise<Job[]>;
 
 export interface Run {
-	connection: Connection;
+	connection: NodeConnection;
 	results: LastingResults;
 	limits: ResultLimits;
 	read: ReadOptions;

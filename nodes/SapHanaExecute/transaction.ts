@@ -12,7 +12,7 @@ export async function runInTransaction(jobs: Job[], run: Run): Promise<void> {
 	const commits = jobs.find(({ kind }) => kind === 'other');
 	if (commits) results.fail(commits.itemIndex, notTransactional());
 	if (results.hasFailures) return undoOthers(results);
-	const attempt = new Attempt(jobs, run);
+	const attempt = new TransactionTry(jobs, run);
 	await connection.database
 		.withSession(async (session) => await attempt.commit(session), connection.options)
 		.then(
@@ -26,7 +26,7 @@ export async function runInTransaction(jobs: Job[], run: Run): Promise<void> {
 		);
 }
 
-class Attempt {
+class TransactionTry {
 	/** The job that was being run or checked when an error came. */
 	current?: Job;
 	private readonly bulks: Job[][];

@@ -23,12 +23,12 @@ import {
 import { binaryAsFilesOption } from './binaryColumns';
 import * as catalog from './catalog';
 import { FILE_FORMATS, fileOptions } from './file';
-import { Output, type Operation } from './output';
+import { Output, type QueryOperation } from './output';
 import * as select from './select';
 import { clientOptions, selectFields } from './selectFields';
 import * as sql from './sql';
 
-const OPERATIONS = new Map<string, Operation>([
+const OPERATIONS = new Map<string, QueryOperation>([
 	['sql', sql.operation],
 	['select', select.operation],
 	['describe', catalog.describe],

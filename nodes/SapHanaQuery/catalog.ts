@@ -10,7 +10,7 @@ import { typeSql } from '../../core/sql/type';
 import type { JsonRow } from '../../core/values/json';
 import { locatorValue, objectFinder } from '../shared/pickers';
 import { choose } from '../shared/statement/run';
-import type { Operation } from './output';
+import type { QueryOperation } from './output';
 
 const displayOptions = { show: { operation: ['list'] } };
 
@@ -42,7 +42,7 @@ const KINDS = new Map(
 	(['schema', 'table', 'view', 'procedure'] as const).map((kind) => [kind, kind]),
 );
 
-export const list: Operation = (context, output, database) => (itemIndex) => {
+export const list: QueryOperation = (context, output, database) => (itemIndex) => {
 	const kind = choose(KINDS, context.getNodeParameter('kind', itemIndex), 'a kind of object');
 	const search = String(context.getNodeParameter('search', itemIndex, '') ?? '');
 	const { includeSystemObjects: includeSystem, labelLanguage } = database.settings;
@@ -62,7 +62,7 @@ export const list: Operation = (context, output, database) => (itemIndex) => {
 	};
 };
 
-export const describe: Operation = (context, output, { settings }) => {
+export const describe: QueryOperation = (context, output, { settings }) => {
 	const rowsOf = objectFinder(context, 'table', async (session, schema, name) => {
 		const table = await requireTable(session, schema, name);
 		const labels = await readLabels(session, table, settings.labelLanguage);

@@ -98,7 +98,7 @@ function csvWriterFor(options: IDataObject): FileWriter {
 }
 
 /** Both functions are called again when the file has to be written again. */
-interface Source {
+interface Exportable {
 	open(): Promise<QueryRows>;
 	meter(): Meter;
 	/** Names the file, unless the user does. */
@@ -116,7 +116,7 @@ export class FileExport {
 		this.format = choose(FORMATS, options.file, 'a file format');
 	}
 
-	async item(source: Source, itemIndex: number): Promise<INodeExecutionData> {
+	async item(source: Exportable, itemIndex: number): Promise<INodeExecutionData> {
 		const write = this.format.writer(this.options);
 		const name = this.nameOf(source.title, itemIndex);
 		const attempt = async (): Promise<INodeExecutionData> => {

@@ -13,13 +13,13 @@ import { openRows, type Query, type QueryRows } from './rows';
 import { SapValues } from './sapValues';
 
 /** Checks each item's settings first, and reads for it when there is a session. */
-export type Operation = (
+export type QueryOperation = (
 	context: IExecuteFunctions,
 	output: Output,
 	database: Database,
 ) => (itemIndex: number) => (session: Session) => Promise<INodeExecutionData[]>;
 
-interface Rows<Row> {
+interface RowBatches<Row> {
 	batches: AsyncIterable<Row[]> | Iterable<Row[]>;
 	toJson(row: Row): JsonRow;
 	bytesOf(row: Row): number;
@@ -89,7 +89,7 @@ export class Output {
 	}
 
 	private async take<Row>(
-		{ batches, toJson, bytesOf }: Rows<Row>,
+		{ batches, toJson, bytesOf }: RowBatches<Row>,
 		meter: Meter,
 		itemIndex: number,
 	): Promise<INodeExecutionData[]> {

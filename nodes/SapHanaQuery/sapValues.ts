@@ -8,7 +8,7 @@ import { type PageConverter, tracedConverter } from '../../core/dictionary/trace
 import type { ResultColumn, Session, SqlRow } from '../../core/driver/session';
 import { valueWriter } from '../../core/values/write';
 import { about } from '../shared/statement/values';
-import { type Additions, columnsOf, type Selection, startRow } from './selectStatement';
+import { type Additions, columnsOf, type SelectForm, startRow } from './selectStatement';
 
 type Memory<T> = Map<string, T>;
 
@@ -32,7 +32,7 @@ export class SapValues {
 	async forSelection(
 		session: Session,
 		table: Table,
-		selection: Selection,
+		selection: SelectForm,
 	): Promise<Additions & { converter: Converter }> {
 		const id = fullName(table);
 		const dictionary = await once(

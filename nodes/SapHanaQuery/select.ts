@@ -7,9 +7,9 @@ import { parseClient } from '../../core/sql/condition';
 import { isEmpty, toList } from '../../core/values/rule';
 import { objectFinder } from '../shared/pickers';
 import { type Limit, NO_LIMIT } from '../shared/statement/resultLimits';
-import type { Operation } from './output';
+import type { QueryOperation } from './output';
 import type { Query } from './rows';
-import { type Selection, selectStatement } from './selectStatement';
+import { type SelectForm, selectStatement } from './selectStatement';
 
 const LIMIT = { name: 'Limit', min: 1, max: 10_000_000, fallback: 50, whole: true };
 const DEFAULT_LIMIT: Limit = {
@@ -24,11 +24,11 @@ function selectionOf(
 	context: IExecuteFunctions,
 	itemIndex: number,
 	intoFile: boolean,
-): Selection & { rowLimit?: Limit } {
+): SelectForm & { rowLimit?: Limit } {
 	const get = <T>(name: string, fallback: T): T =>
 		context.getNodeParameter(name, itemIndex, fallback) as T;
 	const names = (name: string): string[] => toList(get(name, [])).map(String);
-	const selection: Selection = {
+	const selection: SelectForm = {
 		columns: names('columns'),
 		conditions: get('where.conditions', []),
 		any: get<string>('combine', 'and').toLowerCase() === 'or',
@@ -47,7 +47,7 @@ function selectionOf(
 	return { ...selection, limit: boundedNumber(typed, LIMIT), rowLimit: NO_LIMIT };
 }
 
-export const operation: Operation = (context, output, database) => {
+export const operation: QueryOperation = (context, output, database) => {
 	const tableOf = objectFinder(context, 'table', requireTable);
 	const clientFilters = new Map<string, string | undefined>();
 	return (itemIndex) => {

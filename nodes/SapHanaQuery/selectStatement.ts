@@ -9,16 +9,16 @@ import { afterKey } from '../../core/sql/keyset';
 import { isEmpty, toList, toText } from '../../core/values/rule';
 import { about } from '../shared/statement/values';
 
-interface Condition {
+interface FormCondition {
 	column: string;
 	operator: string;
 	value?: unknown;
 }
 
 /** The fields of Select Rows, with names as they were typed. */
-export interface Selection {
+export interface SelectForm {
 	columns: string[];
-	conditions: Condition[];
+	conditions: FormCondition[];
 	any: boolean;
 	sort: Array<{ column: string; direction: string }>;
 	page?: { key: string[]; after: unknown };
@@ -71,7 +71,7 @@ export interface Additions {
 
 export function columnsOf(
 	table: Table,
-	{ columns, page }: Selection,
+	{ columns, page }: SelectForm,
 ): { names: string[]; pagingKey: string[] } {
 	const exact = (typed: string): string => requireColumn(table, String(typed)).name;
 	const key = page ? pagingKey(table, page.key.map(exact)) : [];
@@ -81,7 +81,7 @@ export function columnsOf(
 
 export function selectStatement(
 	table: Table,
-	selection: Selection,
+	selection: SelectForm,
 	{ clientFilter, terms, extra = [], after }: Additions = {},
 ): Compiled {
 	const exact = (typed: string): string => requireColumn(table, String(typed)).name;
@@ -121,7 +121,7 @@ function combined(parts: Compiled[], word: string): Compiled[] {
 	return [{ sql, binds: parts.flatMap((part) => part.binds) }];
 }
 
-function conditionOn(column: string, { operator, value }: Condition, term?: Term): Compiled {
+function conditionOn(column: string, { operator, value }: FormCondition, term?: Term): Compiled {
 	const label = `value for the column "${column}"`;
 	if (!TESTS.has(operator)) throw new InputError(`"${operator}" is not an operator of a condition`);
 	const takesList = operator === 'in' || operator === 'notIn';

@@ -1,11 +1,11 @@
 import { requireQuery } from '../../core/sql/guard';
 import { sqlFields } from '../shared/statement/fields';
 import { StatementSource } from '../shared/statement/source';
-import type { Operation } from './output';
+import type { QueryOperation } from './output';
 
 export const fields = sqlFields('WHERE WERKS = ((plant))');
 
-export const operation: Operation = (context, output) => {
+export const operation: QueryOperation = (context, output) => {
 	const source = new StatementSource(context, requireQuery);
 	return (itemIndex) => {
 		const compiled = source.forItem(itemIndex);

@@ -84,8 +84,8 @@ export function bucketSettings(credential: Credential): BucketSettings {
 	};
 }
 
-type FullResponse = Omit<BucketReply, 'status'> & { statusCode: number };
-const replyOf = ({ statusCode, headers, body }: FullResponse): BucketReply => ({
+type BucketResponse = Omit<BucketReply, 'status'> & { statusCode: number };
+const replyOf = ({ statusCode, headers, body }: BucketResponse): BucketReply => ({
 	status: statusCode,
 	headers,
 	body: Buffer.from(body ?? ''),

@@ -3,7 +3,7 @@ import type { IExecuteFunctions, INodeExecutionData } from 'n8n-workflow';
 import { Failure, InputError, messageOf } from '../../core/errors';
 import { qualify } from '../../core/sql/identifier';
 import { MAX_BAD_ROWS } from '../../core/write/check';
-import type { Connection } from '../../core/write/reconnect';
+import type { SessionLender } from '../../core/write/reconnect';
 import { placeOf, refuseTruncated, RowError } from '../../core/write/row';
 import { TableWrite } from '../../core/write/write';
 import type { WriteReport } from '../../core/write/write';
@@ -65,7 +65,7 @@ async function connectionOf(
 	context: IExecuteFunctions,
 	timeout: unknown,
 	preview: boolean,
-): Promise<Connection> {
+): Promise<SessionLender> {
 	const limits = sessionOptions(context, timeout);
 	const database = await openDatabase(context);
 	if (!preview) refuseIfReadOnly(database, 'writing to a table');

@@ -3,7 +3,7 @@ import type { ILoadOptionsFunctions, ResourceMapperFields } from 'n8n-workflow';
 import { requireTable } from '../../core/catalog/lookup';
 import { typeSql } from '../../core/sql/type';
 import { onlyInserts } from '../../core/write/request';
-import type { Operation } from '../../core/write/request';
+import type { WriteOperation } from '../../core/write/request';
 import { hasDefault } from '../../core/write/statement';
 import { browse, locatorValue } from '../shared/pickers';
 
@@ -15,7 +15,7 @@ export async function getMappingColumns(
 		async (session) =>
 			await requireTable(session, locatorValue(this, 'schema'), locatorValue(this, 'table')),
 	);
-	const inserts = onlyInserts(this.getNodeParameter('operation', '') as Operation);
+	const inserts = onlyInserts(this.getNodeParameter('operation', '') as WriteOperation);
 	// A generated column is never written, but it can be the key.
 	const offered = inserts ? columns.filter(({ generated }) => generated !== 'always') : columns;
 	return {

@@ -20,7 +20,7 @@ export interface TableInput extends Pick<
 }
 
 /** Gives an item's row, or a list of rows. */
-type Reader = (json: IDataObject, item: number) => unknown;
+type ItemReader = (json: IDataObject, item: number) => unknown;
 
 const WHOLE_PARAMETER = new RegExp(`^\\s*${PARAMETER.source}\\s*$`, 'u');
 
@@ -36,7 +36,7 @@ function requireField(json: IDataObject, name: string): unknown {
 const fromText = (value: unknown): unknown =>
 	typeof value === 'string' ? parseJson(value, 'Data') : value;
 
-function dataReader(context: IExecuteFunctions): Reader {
+function dataReader(context: IExecuteFunctions): ItemReader {
 	// The field as saved decides, so an expression that gives nothing never falls back to the item.
 	const saved = context.getNode().parameters.data ?? '';
 	const text = typeof saved === 'string' ? saved.replace(/^=/, '') : JSON.stringify(saved);
@@ -49,7 +49,7 @@ function dataReader(context: IExecuteFunctions): Reader {
 	return (json) => parseJson(text, 'Data', (name) => requireField(json, name));
 }
 
-function readerOf(context: IExecuteFunctions): Reader {
+function readerOf(context: IExecuteFunctions): ItemReader {
 	if (context.getNodeParameter('source', 0) !== 'mapper') return dataReader(context);
 	return (json, item) => {
 		const { mappingMode, value } = context.getNodeParameter('columns', item) as ResourceMapperValue;

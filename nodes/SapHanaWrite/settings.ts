@@ -7,13 +7,16 @@ import type { Definitions } from '../../core/write/definitions';
 import { LONGEST_TEXT } from '../../core/write/infer';
 import { parseJson } from '../../core/write/json';
 import { CREATING, EVOLVING } from '../../core/write/request';
-import type { Operation, Padding, Transactions, WriteRequest } from '../../core/write/request';
+import type { WriteOperation, Padding, Transactions, WriteRequest } from '../../core/write/request';
 import { ENCODINGS } from './fileOptions';
 import { BATCH_SIZE } from './options';
 import { comesFromSap } from './origin';
 
 /** What all items of a run have in common. */
-export type Settings = Omit<WriteRequest, 'schema' | 'table' | 'rows' | 'files' | 'unreadable'>;
+export type WriteSettings = Omit<
+	WriteRequest,
+	'schema' | 'table' | 'rows' | 'files' | 'unreadable'
+>;
 
 const PAD_LENGTH = {
 	name: 'Length to pad to',
@@ -70,8 +73,8 @@ function paddingOf(options: IDataObject): Padding[] {
 	}));
 }
 
-export function readSettings(context: IExecuteFunctions, options: IDataObject): Settings {
-	const operations: Operation[] = [...EVOLVING, 'delete'];
+export function readSettings(context: IExecuteFunctions, options: IDataObject): WriteSettings {
+	const operations: WriteOperation[] = [...EVOLVING, 'delete'];
 	const operation = choice('Operation', context.getNodeParameter('operation', 0), operations);
 	const isOn = (name: string): boolean => String(options[name]) === 'true';
 	const createTable = CREATING.includes(operation) && isOn('createTable');

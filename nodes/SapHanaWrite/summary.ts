@@ -4,16 +4,16 @@ import { onlyInserts } from '../../core/write/request';
 import type { RowError } from '../../core/write/row';
 import type { WriteReport } from '../../core/write/write';
 import type { TableInput } from './rows';
-import type { Settings } from './settings';
+import type { WriteSettings } from './settings';
 
 /** What was asked and what was done for one table. */
 export interface TableResult {
-	settings: Settings;
+	settings: WriteSettings;
 	input: TableInput;
 	report: WriteReport;
 }
 
-export const countName = ({ operation }: Settings): string =>
+export const countName = ({ operation }: WriteSettings): string =>
 	onlyInserts(operation) ? 'rowsInserted' : 'rowsAffected';
 
 export const refusedIn = ({ unfit, setAside }: WriteReport): RowError[] => [...unfit, ...setAside];

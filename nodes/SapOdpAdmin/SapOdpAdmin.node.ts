@@ -9,7 +9,7 @@ import { NodeConnectionTypes, NodeOperationError } from 'n8n-workflow';
 import { checkService } from '../../core/checks/odp';
 import { readEntitySet } from '../../core/sources/odp/metadata';
 import { subscriptionStatus } from '../../core/sources/odp/status';
-import { Subscription } from '../../core/sources/odp/subscription';
+import { OdpSubscription } from '../../core/sources/odp/subscription';
 import type { JsonRow } from '../../core/values/json';
 import { errorItem, toNodeError } from '../shared/failure';
 import { openOdpForRun, sapOdpConnectionTest } from '../shared/odp';
@@ -100,5 +100,5 @@ async function administer(context: IExecuteFunctions, item: number): Promise<Jso
 	if (operation !== 'unsubscribe') {
 		throw new NodeOperationError(context.getNode(), `There is no operation "${operation}"`);
 	}
-	return [{ ...subject, ended: await new Subscription(client, set).end() }];
+	return [{ ...subject, ended: await new OdpSubscription(client, set).end() }];
 }

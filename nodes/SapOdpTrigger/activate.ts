@@ -4,7 +4,7 @@ import { createPipeline } from '../../core/pipeline/pipeline';
 import { run } from '../../core/pipeline/run';
 import { systemOf } from '../../core/pipeline/schema';
 import { SlotStore } from '../../core/pipeline/slotStore';
-import { type Prepared, start } from '../../core/pipeline/start';
+import { type ReadyTrigger, start } from '../../core/pipeline/start';
 import { memoryStore, type Store } from '../../core/pipeline/store';
 import { isTemporary } from '../../core/retry';
 import { fromFormat1, type OdpCheckpoint } from '../../core/sources/odp/checkpoint';
@@ -32,7 +32,7 @@ export async function activate(
 	const pipeline = createPipeline(settings, workflowOf(context));
 	const staticData = new StaticData(context, 'sapOdp:');
 
-	async function prepare(): Promise<Prepared> {
+	async function prepare(): Promise<ReadyTrigger> {
 		const store = openStore(staticData, parameters);
 		// A wrong setting fails the activation. An outage does not: the first poll reports it.
 		await selectFrom(await openOdp(context, credentialType, ACTIVATION_CHECK), settings).catch(

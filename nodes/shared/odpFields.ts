@@ -57,7 +57,7 @@ export const odpSourceFields: INodeProperties[] = [
 	},
 ];
 
-export interface OdpSource {
+export interface ChosenSet {
 	credentialType: OdpCredentialType;
 	service: string;
 	entitySet: string;
@@ -73,7 +73,7 @@ const credentialTypeIn = (read: ParameterReader): OdpCredentialType =>
 	chosen(read, 'authentication') === 'sapOdpOAuth2Api' ? 'sapOdpOAuth2Api' : 'sapOdpApi';
 
 /** Takes a reader, because each of n8n's contexts has its own signature for `getNodeParameter`. */
-export const odpSource = (read: ParameterReader): OdpSource => ({
+export const odpSource = (read: ParameterReader): ChosenSet => ({
 	credentialType: credentialTypeIn(read),
 	service: serviceName(chosen(read, 'service')),
 	entitySet: chosen(read, 'entitySet'),
@@ -81,7 +81,7 @@ export const odpSource = (read: ParameterReader): OdpSource => ({
 
 async function lookUp<T>(
 	context: ILoadOptionsFunctions,
-	work: (client: ODataClient, source: () => OdpSource) => Promise<T>,
+	work: (client: ODataClient, source: () => ChosenSet) => Promise<T>,
 ): Promise<T> {
 	const read: ParameterReader = (name, options) => context.getNodeParameter(name, '', options);
 	try {

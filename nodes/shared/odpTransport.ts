@@ -28,7 +28,7 @@ export const systemOf = ({ baseUrl, client, language }: Credential): SapSystem =
 	language: text(language),
 });
 
-interface SignIn {
+interface HttpSignIn {
 	auth?: { username: string; password: string };
 	agentOptions: SecureContextOptions;
 }
@@ -38,7 +38,7 @@ function authorityOf(credential: Credential): SecureContextOptions['ca'] {
 	return authority ? parseCertificates(authority, 'CA Certificate') : undefined;
 }
 
-function signInOf(credential: Credential): SignIn {
+function signInOf(credential: Credential): HttpSignIn {
 	const ca = authorityOf(credential);
 	if (credential.signIn !== 'certificate') {
 		const auth = { username: text(credential.user).trim(), password: text(credential.password) };

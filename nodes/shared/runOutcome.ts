@@ -13,12 +13,12 @@ export function replicateNodes(context: ITriggerFunctions): string[] {
 		.map(({ name }) => name);
 }
 
-type Applied = Pick<Report, 'schema' | 'table' | 'position'> & { equal?: boolean };
+type Receipt = Pick<Report, 'schema' | 'table' | 'position'> & { equal?: boolean };
 
-const reportsIn = (tasks: ITaskData[]): Applied[] =>
-	tasks.flatMap(({ data }) => data?.main[0] ?? []).map(({ json }) => json as Applied);
+const reportsIn = (tasks: ITaskData[]): Receipt[] =>
+	tasks.flatMap(({ data }) => data?.main[0] ?? []).map(({ json }) => json as Receipt);
 
-const tableOf = ({ schema, table }: Applied): string => `${schema}.${table}`;
+const tableOf = ({ schema, table }: Receipt): string => `${schema}.${table}`;
 
 /** Reads how a run ended. A run that n8n calls a success has failed if Replicate did not apply all of it. */
 export class RunOutcomes {
@@ -53,7 +53,7 @@ export class RunOutcomes {
 	}
 
 	/** Replicate sees a missing event by the one after it, which the last of a page does not have yet. */
-	private shortfall(node: string, reports: Applied[], events: ChangeEvent[]): string | undefined {
+	private shortfall(node: string, reports: Receipt[], events: ChangeEvent[]): string | undefined {
 		if (events[0].op === 'check') return undefined;
 		const tables = this.replicated.get(node) as Set<string>;
 		for (const report of reports) tables.add(tableOf(report));

@@ -8,15 +8,15 @@ import { AFTER_REFUSAL } from '../signInGuard';
 const DEFAULT_LIFE_SECONDS = 300;
 const RENEW_EARLY_SECONDS = 60;
 
-interface Token {
+interface AccessToken {
 	value: string;
 	renewAt: number;
 }
 
 /** Fetches an OAuth2 token, and keeps it until shortly before it expires. */
 export class TokenSource {
-	private token?: Token;
-	private pending?: Promise<Token>;
+	private token?: AccessToken;
+	private pending?: Promise<AccessToken>;
 
 	constructor(
 		private readonly provider: TokenProvider,
@@ -35,7 +35,7 @@ export class TokenSource {
 		this.token = undefined;
 	}
 
-	private async fetch(environment: Environment): Promise<Token> {
+	private async fetch(environment: Environment): Promise<AccessToken> {
 		const { url, tokenField } = this.provider;
 		const { status, body } = await environment
 			.postForm(url, { ...tokenRequest(this.provider), timeoutMs: this.timeoutMs })

@@ -4,7 +4,7 @@ import { driverRefusal, isFromServer, refusal, type DriverError } from '../refus
 import type { SqlRow } from '../session';
 import { promised, type NativeConnection } from './library';
 import type { NativeStatement } from './library';
-import type { Attempt } from './rows';
+import type { DriverCall } from './rows';
 import { HanaClientStatement } from './statement';
 
 /** The driver's codes for a socket that died, was aborted or was replaced, and for having none. */
@@ -63,7 +63,7 @@ export class HanaClientConnection implements Connection {
 		return await this.attempt(run);
 	}
 
-	private readonly attempt: Attempt = async (work) => {
+	private readonly attempt: DriverCall = async (work) => {
 		if (!this.alive) throw connectionLost();
 		return await work().catch((error: DriverError) => {
 			if (isFromServer(error)) throw refusal(error);

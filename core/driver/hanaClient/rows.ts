@@ -6,7 +6,7 @@ import { columnOf, FLOATING, wireType } from '../wireType';
 import { promised, type NativeField, type NativeResultSet } from './library';
 
 /** Runs calls to the driver, and turns what they throw into HanaError. */
-export type Attempt = <T>(work: () => Promise<T>) => Promise<T>;
+export type DriverCall = <T>(work: () => Promise<T>) => Promise<T>;
 
 /** The driver gives a floating decimal the scale 0, so it cannot be told from DECIMAL(34) or (16). */
 export function typeOf({ nativeType, precision, scale }: NativeField): SqlType {
@@ -26,7 +26,7 @@ export class NativeRows implements Rows {
 	private ended = false;
 
 	constructor(
-		private readonly attempt: Attempt,
+		private readonly attempt: DriverCall,
 		private readonly native: NativeResultSet,
 		private readonly finish: () => Promise<void>,
 	) {

@@ -2,7 +2,7 @@ import type { Prepared, Reply, Rows } from '../adapter';
 import type { Parameter, SqlRow, SqlValue } from '../session';
 import { parameterOf, StatementKind } from '../wireType';
 import { promised, type NativeResultSet, type NativeStatement } from './library';
-import { NativeRows, typeOf, type Attempt } from './rows';
+import { NativeRows, typeOf, type DriverCall } from './rows';
 
 const DIRECTIONS = ['in', 'in', 'out', 'inout'] as const;
 /** The driver converts a whole batch on the event loop. */
@@ -15,7 +15,7 @@ export class HanaClientStatement implements Prepared {
 	private readonly kind: number;
 
 	constructor(
-		private readonly attempt: Attempt,
+		private readonly attempt: DriverCall,
 		private readonly native: NativeStatement,
 	) {
 		this.kind = native.functionCode();

@@ -6,7 +6,7 @@ import { parse as parseText } from 'csv-parse/sync';
 import { unguardFormula } from '../formula';
 import { tableUnder } from './grid';
 import { bestOf, filledCells, findHeader, HEADER_ROWS, noHeader } from './header';
-import type { Header, Line } from './header';
+import type { Header, RawRow } from './header';
 import { FileError } from './table';
 import type { FileSettings, FileTable, IsColumn, StoredFile } from './table';
 
@@ -19,7 +19,7 @@ const START_LENGTH = 2 ** 18;
 const CHUNK_LENGTH = 2 ** 16;
 const MAX_ROW_MB = 64;
 
-interface CsvDialect {
+interface Splitting {
 	delimiter: string;
 	/** Written as `a, b, c`. */
 	spaced?: boolean;
@@ -52,7 +52,7 @@ const notEncoded = (file: StoredFile, encoding: string): FileError =>
 		'Set the option "Encoding". Excel saves "CSV" in the Windows encoding of its region, and "Unicode Text" in UTF-16.',
 	);
 
-const optionsOf = ({ delimiter, spaced }: CsvDialect): Options => ({
+const optionsOf = ({ delimiter, spaced }: Splitting): Options => ({
 	delimiter,
 	record_delimiter: ['\r\n', '\n', '\r'],
 	ltrim: spaced,
@@ -66,7 +66,7 @@ const optionsOf = ({ delimiter, spaced }: CsvDialect): Options => ({
 const valueOf = (text: string): string =>
 	text[0] === '=' ? text.replace(/^="([^"]*)"$/, '$1') : unguardFormula(text);
 
-function cellsOf({ record, raw }: RawRecord, dialect: CsvDialect): unknown[] {
+function cellsOf({ record, raw }: RawRecord, dialect: Splitting): unknown[] {
 	const spansLines = record.some((cell) => /[\r\n]/.test(cell));
 	const hasEmptyText = !dialect.quotesAll && record.includes('') && raw.includes('""');
 	if (!spansLines && !hasEmptyText) return record.map((cell) => (cell ? valueOf(cell) : null));
@@ -82,12 +82,12 @@ function cellsOf({ record, raw }: RawRecord, dialect: CsvDialect): unknown[] {
 async function* linesOf(
 	file: StoredFile,
 	encoding: string,
-	dialect: CsvDialect,
-): AsyncIterable<Line[]> {
+	dialect: Splitting,
+): AsyncIterable<RawRow[]> {
 	const parser = parse({ ...optionsOf(dialect), raw: true });
 	// A failure destroys the parser, and so reaches the loop.
 	pipeline(Readable.from(textOf(file, encoding)), parser, () => {});
-	let chunk: Line[] = [];
+	let chunk: RawRow[] = [];
 	let [number, length] = [1, 0];
 	try {
 		for await (const record of parser as AsyncIterable<RawRecord>) {
@@ -130,13 +130,13 @@ async function startOf(file: StoredFile, encoding: string): Promise<string> {
 }
 
 /** The start of the file, as one delimiter splits it. */
-interface Reading {
-	dialect: CsvDialect;
-	lines: Array<Line & { raw: string }>;
+interface TrialSplit {
+	dialect: Splitting;
+	lines: Array<RawRow & { raw: string }>;
 	header?: Header;
 }
 
-function firstLines(start: string, dialect: CsvDialect, { headerRow = 0 }: FileSettings) {
+function firstLines(start: string, dialect: Splitting, { headerRow = 0 }: FileSettings) {
 	const records = parseText(start, {
 		...optionsOf(dialect),
 		raw: true,
@@ -150,7 +150,7 @@ function firstLines(start: string, dialect: CsvDialect, { headerRow = 0 }: FileS
 }
 
 /** The right delimiter names the most columns, and gives the most rows of one length. */
-function scoreOf({ lines, header }: Reading): number[] {
+function scoreOf({ lines, header }: TrialSplit): number[] {
 	const lengths = lines.filter((l) => filledCells(l).length > 0).map(({ cells }) => cells.length);
 	const countOf = (length = 0): number => lengths.filter((one) => one === length).length;
 	if (header?.matches) return [header.matches, countOf(header.cells.length), 0];
@@ -165,15 +165,15 @@ export async function openCsv(
 ): Promise<FileTable> {
 	const { encoding } = settings;
 	const start = await startOf(file, encoding);
-	const read = (dialect: CsvDialect): Reading => {
+	const read = (dialect: Splitting): TrialSplit => {
 		const lines = firstLines(start, dialect, settings);
 		return { dialect, lines, header: findHeader(lines, settings, isColumn) };
 	};
-	const rawHeader = ({ lines, header }: Reading): string =>
+	const rawHeader = ({ lines, header }: TrialSplit): string =>
 		lines.find(({ number }) => number === header?.number)?.raw ?? '';
 	const declared = SEP_LINE.exec(start)?.slice(1);
 	const readings = (declared ?? DELIMITERS).map((delimiter) => read({ delimiter }));
-	const best = bestOf(readings, scoreOf) as Reading;
+	const best = bestOf(readings, scoreOf) as TrialSplit;
 	const { delimiter } = best.dialect;
 	const raw = rawHeader(best);
 	const pieces = raw.split(delimiter).slice(1);

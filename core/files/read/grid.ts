@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 
 import { shown } from '../../values/error';
 import { filledCells, isBlank } from './header';
-import type { Line } from './header';
+import type { RawRow } from './header';
 import { FileError } from './table';
 import type { Fault, FileRow, FileSettings, FileTable } from './table';
 import { Totals } from './totals';
@@ -15,7 +15,7 @@ const lettersOf = (index: number): string =>
 	String.fromCharCode(65 + (index % 26));
 
 /** From each name to the place of its column. */
-function columnsOf(about: About, { number, cells }: Line): Map<string, number> {
+function columnsOf(about: About, { number, cells }: RawRow): Map<string, number> {
 	const columns = new Map<string, number>();
 	cells.forEach((cell, at) => {
 		if (isBlank(cell)) return;
@@ -47,7 +47,7 @@ class RowMaker {
 		if (settings.refuseTotals && columns.length > 1) this.totals = new Totals(columns[0][1]);
 	}
 
-	rowOf(line: Line): FileRow {
+	rowOf(line: RawRow): FileRow {
 		const { number, cells } = line;
 		// In a list of one column, blank text is a value.
 		const isValue = this.columns.length === 1 && typeof cells[this.last] === 'string';
@@ -57,7 +57,7 @@ class RowMaker {
 		return { number, fields, fault: this.totals?.faultOf(line) ?? this.faultOf(line) };
 	}
 
-	private faultOf(line: Line): Fault | undefined {
+	private faultOf(line: RawRow): Fault | undefined {
 		const { cells } = line;
 		const { columns, about } = this;
 		if (columns.length > 1 && columns.every(([name, at]) => cells[at] === name)) {
@@ -82,8 +82,8 @@ class RowMaker {
 
 /** The table under a header, in a sheet or a CSV file. */
 export function tableUnder(
-	header: Line,
-	lines: () => AsyncIterable<Line[]>,
+	header: RawRow,
+	lines: () => AsyncIterable<RawRow[]>,
 	about: About,
 	settings: FileSettings,
 ): FileTable {

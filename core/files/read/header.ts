@@ -2,12 +2,12 @@ import { FileError } from './table';
 import type { FileSettings, IsColumn, Place } from './table';
 
 /** A row of a sheet or a CSV file. Its cells may have holes. */
-export interface Line {
+export interface RawRow {
 	number: number;
 	cells: unknown[];
 }
 
-export interface Header extends Line {
+export interface Header extends RawRow {
 	/** How many of its cells name a column of the table. */
 	matches: number;
 }
@@ -18,7 +18,7 @@ export const HEADER_ROWS = 50;
 export const isBlank = (cell: unknown): boolean =>
 	cell === null || cell === undefined || (typeof cell === 'string' && cell.trim() === '');
 
-export const filledCells = ({ cells }: Line): unknown[] => cells.filter((cell) => !isBlank(cell));
+export const filledCells = ({ cells }: RawRow): unknown[] => cells.filter((cell) => !isBlank(cell));
 
 const NUMBER_OR_DATE = /^\W*\d[\d\s.,'’/:TZ+-]*\W*$/;
 const isName = (cell: unknown): boolean =>
@@ -26,7 +26,7 @@ const isName = (cell: unknown): boolean =>
 
 /** Nothing when no row looks like a header. */
 export function findHeader(
-	lines: Line[],
+	lines: RawRow[],
 	{ headerRow }: FileSettings,
 	isColumn: IsColumn,
 ): Header | undefined {
@@ -73,7 +73,7 @@ export function bestOf<T>(candidates: T[], scoreOf: (candidate: T) => number[]):
 	return scored[0]?.candidate;
 }
 
-export function noHeader(place: Place, lines: Line[], { headerRow }: FileSettings): FileError {
+export function noHeader(place: Place, lines: RawRow[], { headerRow }: FileSettings): FileError {
 	if (lines.every((line) => filledCells(line).length === 0)) {
 		return new FileError(place, 'it is empty', 'It needs a header row, and then the data.');
 	}

@@ -1,4 +1,4 @@
-import type { Line } from './header';
+import type { RawRow } from './header';
 import { formatted } from './numberFormat';
 import { ErrorCell } from './table';
 import { TextRuns, unescaped } from './workbook';
@@ -40,10 +40,10 @@ function valueOf({ attributes, value, hasFormula }: Cell, book: Workbook): unkno
 }
 
 /** The rows of a sheet, as many at a time as one piece of its XML holds. */
-export async function* linesOf({ xml }: Sheet, book: Workbook): AsyncIterable<Line[]> {
-	const done: Line[] = [];
+export async function* linesOf({ xml }: Sheet, book: Workbook): AsyncIterable<RawRow[]> {
+	const done: RawRow[] = [];
 	const runs = new TextRuns();
-	let line: Line = { number: 0, cells: [] };
+	let line: RawRow = { number: 0, cells: [] };
 	let cell: Cell = { attributes: {} };
 	let column = -1;
 	const pieces = visitXml(xml, {

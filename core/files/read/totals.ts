@@ -1,5 +1,5 @@
 import { filledCells, isBlank } from './header';
-import type { Line } from './header';
+import type { RawRow } from './header';
 import type { Fault } from './table';
 
 const LABEL =
@@ -26,7 +26,7 @@ export class Totals {
 	/** `first` is the place of the table's first column. */
 	constructor(private readonly first: number) {}
 
-	faultOf(line: Line): Fault | undefined {
+	faultOf(line: RawRow): Fault | undefined {
 		const filled = filledCells(line);
 		const standsApart = this.count > 0 && line.number > this.previous + 1;
 		this.previous = line.number;
@@ -44,7 +44,7 @@ export class Totals {
 	}
 
 	/** The first row to leave the first column empty, when it holds the sum of a column. */
-	private isSum({ cells }: Line, filled: unknown[]): boolean {
+	private isSum({ cells }: RawRow, filled: unknown[]): boolean {
 		const { sums } = this;
 		if (!sums || this.count < 2 || !isBlank(cells[this.first])) return false;
 		const addsUp = (cell: unknown, at: number): boolean =>
@@ -52,7 +52,7 @@ export class Totals {
 		return filled.every((cell) => isAmount(cell)) && cells.some(addsUp);
 	}
 
-	private add({ cells }: Line): void {
+	private add({ cells }: RawRow): void {
 		this.count++;
 		if (isBlank(cells[this.first])) this.sums = undefined;
 		const { sums } = this;

@@ -1,6 +1,6 @@
 import { tableUnder } from './grid';
 import { bestOf, filledCells, findHeader, HEADER_ROWS, noHeader } from './header';
-import type { Header, Line } from './header';
+import type { Header, RawRow } from './header';
 import { linesOf } from './sheet';
 import { damaged, FileError } from './table';
 import type { FileSettings, FileTable, IsColumn, StoredFile } from './table';
@@ -17,8 +17,8 @@ function chosenSheets(file: StoredFile, { sheets }: Workbook, typed: string): Sh
 	throw new FileError(file, `it has no sheet "${typed}"`, `Set "Sheet" to one of ${names}.`);
 }
 
-async function firstLines(chunks: AsyncIterable<Line[]>, { headerRow = 0 }: FileSettings) {
-	let lines: Line[] = [];
+async function firstLines(chunks: AsyncIterable<RawRow[]>, { headerRow = 0 }: FileSettings) {
+	let lines: RawRow[] = [];
 	for await (const chunk of chunks) {
 		lines = lines.concat(chunk);
 		if (lines.length >= headerRow + HEADER_ROWS) break;
@@ -26,14 +26,14 @@ async function firstLines(chunks: AsyncIterable<Line[]>, { headerRow = 0 }: File
 	return lines.slice(0, headerRow + HEADER_ROWS);
 }
 
-interface Candidate {
+interface SheetCandidate {
 	sheet: Sheet;
-	lines: Line[];
+	lines: RawRow[];
 	header?: Header;
 }
 
 /** The sheet that names the most columns. A cover sheet names none, and has one cell to a row. */
-function scoreOf({ lines, header }: Candidate): number[] {
+function scoreOf({ lines, header }: SheetCandidate): number[] {
 	const widest = Math.max(0, ...lines.map((line) => filledCells(line).length));
 	return [header?.matches ?? 0, Math.min(widest, 2)];
 }
@@ -46,19 +46,19 @@ export async function openXlsx(
 	const book = await readWorkbook(file).catch((error: unknown) => {
 		throw damaged(file, 'workbook', error);
 	});
-	async function* read(sheet: Sheet): AsyncIterable<Line[]> {
+	async function* read(sheet: Sheet): AsyncIterable<RawRow[]> {
 		try {
 			yield* linesOf(sheet, book);
 		} catch (error) {
 			throw damaged(file, 'workbook', error);
 		}
 	}
-	const candidates: Candidate[] = [];
+	const candidates: SheetCandidate[] = [];
 	for (const sheet of chosenSheets(file, book, settings.sheet)) {
 		const lines = await firstLines(read(sheet), settings);
 		candidates.push({ sheet, lines, header: findHeader(lines, settings, isColumn) });
 	}
-	const { sheet, lines, header } = bestOf(candidates, scoreOf) as Candidate;
+	const { sheet, lines, header } = bestOf(candidates, scoreOf) as SheetCandidate;
 	const about = { name: file.name, format: 'xlsx' as const, sheet: sheet.name };
 	if (!header) throw noHeader(about, lines, settings);
 	return tableUnder(header, () => read(sheet), about, settings);

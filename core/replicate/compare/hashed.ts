@@ -6,7 +6,7 @@ import { keyIn } from '../../sql/keyIn';
 import { isLob } from '../../values/family';
 import { emptyDateOf } from '../../values/moment';
 import { valueReader } from '../../values/read';
-import type { Checksum, Range } from './narrow';
+import type { Checksum, HashRange } from './narrow';
 
 export type SideName = 'source' | 'target';
 
@@ -65,7 +65,7 @@ export class HashedTable {
 		return Number(count);
 	}
 
-	async checksums(within: Range[], length: number): Promise<Map<Range, Checksum>> {
+	async checksums(within: HashRange[], length: number): Promise<Map<HashRange, Checksum>> {
 		const number = this.side.hash.number(`SUBSTRING(${this.rowHash}, 1, 15)`);
 		const hashes = this.select(
 			`${this.rangeOf(length)} AS r, ${number} AS n`,
@@ -80,7 +80,7 @@ export class HashedTable {
 		);
 	}
 
-	async digestsIn(ranges: Range[]): Promise<Digest[]> {
+	async digestsIn(ranges: HashRange[]): Promise<Digest[]> {
 		const select = this.select(`${this.rowHash}, ${this.key}`, this.inRanges(ranges));
 		return this.digests(await this.side.query(`${select} ORDER BY ${this.key}`));
 	}
@@ -121,7 +121,7 @@ export class HashedTable {
 		return length > 0 ? `SUBSTRING(${this.keyHash}, 1, ${length})` : "''";
 	}
 
-	private inRanges(ranges: Range[]): string | undefined {
+	private inRanges(ranges: HashRange[]): string | undefined {
 		const { length } = ranges[0];
 		return length > 0 ? `${this.rangeOf(length)} IN (${ranges.map(literal)})` : undefined;
 	}

@@ -1,15 +1,15 @@
 /** The rows whose key's hash begins with some hex digits. No collation has a say in that. */
-export type Range = string;
+export type HashRange = string;
 
 export interface Checksum {
 	rows: number;
 	sum: string;
 }
 
-type Sums = Record<'source' | 'target', Map<Range, Checksum>>;
+type Sums = Record<'source' | 'target', Map<HashRange, Checksum>>;
 
 /** The checksums of the ranges of `length` digits that lie within the given ones and hold rows. */
-export type Checksums = (within: Range[], length: number) => Promise<Sums>;
+export type Checksums = (within: HashRange[], length: number) => Promise<Sums>;
 
 const DIGITS = 16;
 /** With fewer rows to a range, the checksums of equal tables would be too large a share of them. */
@@ -28,8 +28,8 @@ const digitsFor = (rows: number, each: number): number =>
 	Math.floor(Math.log2(Math.max(rows / each, 1)) / Math.log2(DIGITS));
 
 /** Each range that differs, with its rows on the fuller side. */
-function differing({ source, target }: Sums): Map<Range, number> {
-	const found = new Map<Range, number>();
+function differing({ source, target }: Sums): Map<HashRange, number> {
+	const found = new Map<HashRange, number>();
 	for (const range of new Set([...source.keys(), ...target.keys()])) {
 		const [ours, theirs] = [source.get(range), target.get(range)];
 		if (ours?.sum === theirs?.sum && ours?.rows === theirs?.rows) continue;
@@ -38,8 +38,8 @@ function differing({ source, target }: Sums): Map<Range, number> {
 	return found;
 }
 
-function grouped(ranges: Map<Range, number>, groupRows: number): Range[][] {
-	const groups: Range[][] = [];
+function grouped(ranges: Map<HashRange, number>, groupRows: number): HashRange[][] {
+	const groups: HashRange[][] = [];
 	let room = 0;
 	for (const [range, rows] of ranges) {
 		if (rows > room) {
@@ -60,8 +60,8 @@ export async function narrow(
 	checksums: Checksums,
 	rows: number,
 	groupRows: number,
-): Promise<Range[][] | undefined> {
-	let within: Range[] = [''];
+): Promise<HashRange[][] | undefined> {
+	let within: HashRange[] = [''];
 	let length = Math.min(digitsFor(rows, FIRST_ROWS), FIRST_LENGTH);
 	for (;;) {
 		const found = differing(await checksums(within, length));

@@ -1,6 +1,6 @@
 import type { ResultColumn, SqlRow } from '../../driver/session';
 import { bindable, type Digest, type SideName } from './hashed';
-import { narrow, type Checksums, type Range } from './narrow';
+import { narrow, type Checksums, type HashRange } from './narrow';
 import { onBoth, type Pair } from './pair';
 
 /** Keys of one side, as it stores them, whose rows may have no equal on the other. */
@@ -29,7 +29,7 @@ function unmatched(digests: Digest[], others: Digest[]): SqlRow[] {
 	return digests.filter(({ hash }) => !known.has(hash)).map(({ key }) => key);
 }
 
-async function* inRanges(pair: Pair, ranges: Range[]): AsyncGenerator<Suspects> {
+async function* inRanges(pair: Pair, ranges: HashRange[]): AsyncGenerator<Suspects> {
 	const { source, target } = await onBoth(
 		async (side) => await pair.hashed[side].digestsIn(ranges),
 	);

@@ -26,13 +26,13 @@ export interface BucketReply {
 }
 
 /** Sends one request as it is, follows no redirect, and gives the reply whatever its status. */
-export type Send = (request: BucketRequest) => Promise<BucketReply>;
+export type BucketTransport = (request: BucketRequest) => Promise<BucketReply>;
 
 /** The few S3 calls that the lake needs. All of them are safe to repeat. */
 export class Bucket {
 	constructor(
 		private readonly settings: BucketSettings,
-		private readonly send: Send,
+		private readonly send: BucketTransport,
 	) {}
 
 	addressOf(key: string): string {

@@ -24,7 +24,7 @@ import {
 } from './ledger';
 import { Replica } from './replica';
 import { addCounts, WARNINGS, type TableReport } from './report';
-import { defineOwners, Owners, standingOf, type Standing } from './sharing';
+import { defineOwners, Owners, standingOf, type Ownership } from './sharing';
 import { hasOtherRow, isUnclear, ownsRows, sweep, undecidedRows } from './sweep';
 import type { SqlTarget } from './target';
 import { observe } from './witness';
@@ -163,7 +163,7 @@ export class Intake {
 		return Boolean(this.options.mapping.history) && !this.changes.schema.origin;
 	}
 
-	private standingIn(entries: LedgerEntry[], due: ChangeEvent[]): Standing {
+	private standingIn(entries: LedgerEntry[], due: ChangeEvent[]): Ownership {
 		const takesAll = this.options.afterCopy === 'remove' && phaseOf(due[0].position) !== 'changes';
 		return standingOf(entryWith(this.id, entries), entries, this.changes.schema, takesAll);
 	}
@@ -171,7 +171,7 @@ export class Intake {
 	private async join(
 		layout: Layout,
 		entry: LedgerEntry,
-		standing: Standing,
+		standing: Ownership,
 	): Promise<Owners | undefined> {
 		this.replaced = standing.replaces;
 		for (const other of this.replaced)
@@ -187,7 +187,7 @@ export class Intake {
 	private async applyStep(
 		replica: Replica,
 		step: ChangeEvent[],
-		standing: Standing,
+		standing: Ownership,
 	): Promise<void> {
 		const { target, report } = this;
 		const { schema } = this.changes;

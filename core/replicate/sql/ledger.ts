@@ -11,7 +11,7 @@ import type { Mapping } from '../mapping';
 import { createStatements, tableSql } from './ddl';
 import type { AfterCopy } from './sweep';
 import type { SqlTarget } from './target';
-import type { Witness } from './witness';
+import type { LastWrites } from './witness';
 
 const FORMAT = 2;
 const NAME = 'n8n_replicate_ledger';
@@ -61,7 +61,7 @@ export interface LedgerEntry extends Partial<ApplySettings> {
 	owner: string;
 	/** Changes are missing, until Repair or a new copy has run. */
 	needsRepair: boolean;
-	witness?: Witness;
+	witness?: LastWrites;
 	/** As last applied, like the settings. */
 	schema?: TableSchema;
 	/** Of the last comparison. */

@@ -12,7 +12,7 @@ import type { SqlTarget } from './target';
 const COMMENT = 'Which source each row of a shared table is from, for n8n SAP HANA Replicate';
 
 /** A ledger entry's place among the others of its target table. */
-export interface Standing {
+export interface Ownership {
 	/** Its note in the list of owners. The table's first source has none, so its rows need no entry. */
 	owner: string;
 	/** Those whose rows become its own. */
@@ -40,7 +40,7 @@ export function standingOf(
 	entries: LedgerEntry[],
 	schema?: TableSchema,
 	takesAll = false,
-): Standing {
+): Ownership {
 	const others = entries.filter(({ id, writes }) => writes && id !== entry.id);
 	const replaces = others.filter(
 		(other) => takesAll || (!entry.writes && schema && deliversSameRows(other, schema)),
@@ -62,7 +62,7 @@ export class Owners {
 	private constructor(
 		private readonly target: SqlTarget,
 		private readonly layout: Layout,
-		private readonly standing: Standing,
+		private readonly standing: Ownership,
 		readonly list: KeyList,
 	) {}
 
@@ -70,7 +70,7 @@ export class Owners {
 	static async open(
 		target: SqlTarget,
 		layout: Layout,
-		standing: Standing,
+		standing: Ownership,
 	): Promise<Owners | undefined> {
 		if (standing.sharers.every(({ owner }) => owner === standing.owner)) return undefined;
 		const list = await KeyList.find(target, listName(target, layout));

@@ -6,7 +6,7 @@ import { isOwnTable } from './definition';
 import type { KeyList } from './keyList';
 import { timeOf } from './mirror';
 import type { Replica } from './replica';
-import type { Standing } from './sharing';
+import type { Ownership } from './sharing';
 import type { SqlTarget, TargetTable } from './target';
 import { hasRow } from './witness';
 
@@ -29,7 +29,7 @@ export async function ownsRows(
 }
 
 /** Sources that shared a table under ledger format 1 have left no note of whose each row is. */
-export const isUnclear = ({ owner, sharers }: Standing): boolean =>
+export const isUnclear = ({ owner, sharers }: Ownership): boolean =>
 	sharers.some((sharer) => sharer.owner === owner);
 
 const whereNotCopied = ({ layout, owners }: Replica, copied?: KeyList): string =>

@@ -12,7 +12,7 @@ export const WITNESS_KEYS = 8;
  * The last few keys that were written, and how their rows were left. A table that has been emptied
  * or restored without its ledger contradicts them, at the cost of one lookup on any database.
  */
-export interface Witness {
+export interface LastWrites {
 	keys: JsonRow[];
 	/** Null for a key without a row. */
 	digests: Array<string | null>;
@@ -25,7 +25,7 @@ export async function observe(
 	target: SqlTarget,
 	layout: Layout,
 	keys: JsonRow[],
-): Promise<Witness> {
+): Promise<LastWrites> {
 	const { table, current } = layout;
 	const fields = layout.values.filter(({ type }) => !isLob(type));
 	const columns = fields.map(({ column }) => column);
@@ -56,7 +56,7 @@ export async function hasRow(
 export async function isIntact(
 	target: SqlTarget,
 	layout: Layout,
-	then?: Witness,
+	then?: LastWrites,
 ): Promise<boolean> {
 	if (!then) return true;
 	const now = await observe(target, layout, then.keys);

@@ -11,7 +11,7 @@ import { type PageLimits, readPage, sizeOf } from '../table/pages';
 import { keyToBind, type StoredKey, storeKey } from '../table/partitions';
 import type { Selection } from '../table/selection';
 import { timeOf } from './scale';
-import { type Checksum, DIGEST_BYTES, type Listed } from './spans';
+import { type SpanDigest, DIGEST_BYTES, type Listed } from './spans';
 import type { Writers } from './window';
 
 const TIME = 'N8N$TIME';
@@ -91,7 +91,7 @@ export class CursorQueries {
 	}
 
 	/** With HANA's time, so that an idle poll needs nothing else. */
-	async checksum(session: Session, range: Range): Promise<Checksum & { now: number }> {
+	async checksum(session: Session, range: Range): Promise<SpanDigest & { now: number }> {
 		const { sql, values } = this.rowsIn(range);
 		const { rows } = await session.query(
 			`SELECT COUNT(*), SUM(${hanaHash.number(this.digest)}), ${NOW_SQL} ${sql}`,

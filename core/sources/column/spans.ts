@@ -6,7 +6,7 @@ const DIGEST_LENGTH = 8;
 export const SPAN_ROWS = 1000;
 const MAX_SPANS = 256;
 
-export interface Checksum {
+export interface SpanDigest {
 	count: number;
 	/** Of the rows' digests, as digits. */
 	sum: string;
@@ -16,7 +16,7 @@ export interface Checksum {
  * Neighbouring rows as they were delivered, in the order of cursor and key. It begins where the span
  * before it ends, and the last one also stands for everything after it.
  */
-export interface Span extends Checksum {
+export interface Span extends SpanDigest {
 	upTo: StoredKey;
 	/** Without them, a change among these rows delivers all of them again. */
 	digests?: string;
@@ -30,12 +30,13 @@ export interface Listed {
 	digest: string;
 }
 
-export const totalOf = (parts: Checksum[]): Checksum => ({
+export const totalOf = (parts: SpanDigest[]): SpanDigest => ({
 	count: parts.reduce((all, { count }) => all + count, 0),
 	sum: String(parts.reduce((all, { sum }) => all + BigInt(sum), BigInt(0))),
 });
 
-export const isSame = (a: Checksum, b: Checksum): boolean => a.count === b.count && a.sum === b.sum;
+export const isSame = (a: SpanDigest, b: SpanDigest): boolean =>
+	a.count === b.count && a.sum === b.sum;
 
 export function spansOf(rows: Listed[]): Span[] {
 	return Array.from({ length: Math.ceil(rows.length / SPAN_ROWS) }, (_, index) => {

@@ -1,7 +1,7 @@
 import { fullName } from '../../catalog/table';
 import { run } from '../../pipeline/run';
 import { type Slot, SlotStore } from '../../pipeline/slotStore';
-import type { Prepared } from '../../pipeline/start';
+import type { ReadyTrigger } from '../../pipeline/start';
 import type { HealthRecord } from '../../pipeline/store';
 import type { Reading } from '../table/reader';
 import { type ColumnCheckpoint, ColumnSource } from './source';
@@ -31,7 +31,7 @@ class ColumnStore extends SlotStore<ColumnCheckpoint> {
 	}
 }
 
-export async function prepareColumns(reading: Reading, slots: Slots): Promise<Prepared> {
+export async function prepareColumns(reading: Reading, slots: Slots): Promise<ReadyTrigger> {
 	const { settings, connections } = reading;
 	const lane = connections.lane(POLLERS, { timeoutMs: POLL_TIMEOUT_MS });
 	const slotName = (table: string): string => `${settings.subscription}:${table}`;

@@ -32,7 +32,7 @@ export const RESTORED = 'the database went back to an earlier state';
 const TAKEN =
 	'another n8n with the same checkpoint key has taken them, as one restored from a backup of this n8n would';
 
-type Findings = Omit<Observed<LogCursor>, 'tables' | 'selection'>;
+type Disturbances = Omit<Observed<LogCursor>, 'tables' | 'selection'>;
 
 /** What follows from one version of the capture. */
 interface Known {
@@ -229,7 +229,7 @@ export class LogSource implements Source<LogCursor, TablePart> {
 	private async lossOf(
 		db: CaptureSession,
 		checkpoint: LogCheckpoint,
-	): Promise<{ findings?: Findings; place?: Partial<LogCursor> }> {
+	): Promise<{ findings?: Disturbances; place?: Partial<LogCursor> }> {
 		const { witness, bounds } = this;
 		const { cursor, generation } = checkpoint;
 		const isRestored =
@@ -253,7 +253,7 @@ export class LogSource implements Source<LogCursor, TablePart> {
 }
 
 /** What the capture has counted since the cursor. It counts only once the triggers are mended. */
-function incidentsSince(cursor: LogCursor, capture: Capture): Findings {
+function incidentsSince(cursor: LogCursor, capture: Capture): Disturbances {
 	const { state, shape, gaps, definition } = capture;
 	if (state !== 'active' || (schemaVersion(capture) <= cursor.shape && gaps <= cursor.gaps))
 		return {};

@@ -12,7 +12,7 @@ import {
 import { logName, logTable, sequenceName } from './capture/names';
 import { ddlScript } from './capture/script';
 import { sqlOf, type CaptureSurvey, survey } from './capture/survey';
-import { type Standing, subscriberStatus, tableHealth } from './subscriberStatus';
+import { type Backlog, subscriberStatus, tableHealth } from './subscriberStatus';
 import { liveSubscriptions, type Subscription } from './subscriptions';
 
 export const DEFAULT_MAX_LAG_SECONDS = 300;
@@ -89,7 +89,7 @@ async function logSize({ session, schema }: CaptureSession, id: string): Promise
 async function lag(
 	{ session, schema }: CaptureSession,
 	subscription: Subscription,
-): Promise<Omit<Standing, 'gap'>> {
+): Promise<Omit<Backlog, 'gap'>> {
 	const { captureId, checkpoint } = subscription;
 	const { batch, seq } = checkpoint.cursor;
 	const { rows } = await session.query(

@@ -13,7 +13,7 @@ const STATES = {
 };
 
 /** How a subscriber stands to its log. The backlog is unknown while there is no log. */
-export interface Standing {
+export interface Backlog {
 	gap: boolean;
 	pendingChanges?: number;
 	lagSeconds?: number;
@@ -22,7 +22,7 @@ export interface Standing {
 /** Null for a healthy subscriber. A copy keeps changes waiting on purpose, so it does not lag. */
 function unhealthyBecause(
 	{ running, checkpoint }: Subscription,
-	standing: Standing,
+	standing: Backlog,
 	maxLagSeconds: number,
 ): string | null {
 	const { phase, reason, health } = checkpoint;
@@ -63,7 +63,7 @@ export type SubscriberStatus = JsonRow & {
 
 export function subscriberStatus(
 	subscription: Subscription,
-	standing: Standing,
+	standing: Backlog,
 	maxLagSeconds: number,
 	now = Date.now(),
 ): SubscriberStatus {

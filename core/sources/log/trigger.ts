@@ -1,7 +1,7 @@
 import { Failure } from '../../errors';
 import { run } from '../../pipeline/run';
 import type { Slot } from '../../pipeline/slotStore';
-import type { Prepared } from '../../pipeline/start';
+import type { ReadyTrigger } from '../../pipeline/start';
 import type { Reading } from '../table/reader';
 import { Activation, type FollowedTable } from './activation';
 import { Lease, LEASE_SECONDS } from './capture/lease';
@@ -27,7 +27,7 @@ const RIVAL_AFTER_MS = (LEASE_SECONDS + 10) * 1000;
 export async function prepareLogs(
 	reading: Reading,
 	slotFor?: (name: string) => Slot,
-): Promise<Prepared> {
+): Promise<ReadyTrigger> {
 	const { workflow, connections } = reading;
 	const maintenance = maintenanceLane(connections);
 	return await maintenance.use(async (session) => {

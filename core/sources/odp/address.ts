@@ -48,15 +48,15 @@ export function memberPath(service: string, member: string): string {
 }
 
 /** A query as its `name=value` parts, still encoded, so that SAP gets its own tokens back unchanged. */
-export type Query = string[];
+export type ODataQuery = string[];
 
-export const option = (name: string, value: string | number | undefined): Query =>
+export const option = (name: string, value: string | number | undefined): ODataQuery =>
 	value === undefined || value === '' ? [] : [`${name}=${encodeURIComponent(value)}`];
 
 export const nameOf = (part: string): string => unescape(part.split('=')[0]);
 
 /** All that is used of a link from SAP. Some proxies put a second `?` where `&` belongs. */
-export function queryOf(link: string): Query {
+export function queryOf(link: string): ODataQuery {
 	const start = link.indexOf('?');
 	if (start < 0) return [];
 	return link

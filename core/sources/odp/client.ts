@@ -3,7 +3,7 @@ import { addAbortSignal } from 'node:stream';
 import { QUIET_MS, watchSilence } from '../../driver/silence';
 import { Failure, InputError, messageOf } from '../../errors';
 import { retry } from '../../retry';
-import { gatewayUrl, nameOf, option, pingUrl, type Query } from './address';
+import { gatewayUrl, nameOf, option, pingUrl, type ODataQuery } from './address';
 import { Logon } from './logon';
 import { askedWaitMs, htmlTitle, malformed } from './refusal';
 import { textOf, type HttpReply } from './reply';
@@ -40,7 +40,7 @@ const BACKOFF = { delayMs: 1000, maxDelayMs: 60_000, askedWaitMs };
 /** Reads from one SAP Gateway. Callers give paths, never URLs, so credentials reach no other host. */
 export class ODataClient {
 	private readonly gateway: string;
-	private readonly logonQuery: Query;
+	private readonly logonQuery: ODataQuery;
 
 	constructor(
 		private readonly transport: Transport,
@@ -57,7 +57,7 @@ export class ODataClient {
 	}
 
 	/** The `d` of a JSON reply. */
-	async json(path: string, query: Query = [], prefer?: string): Promise<object> {
+	async json(path: string, query: ODataQuery = [], prefer?: string): Promise<object> {
 		const headers = { Accept: 'application/json', ...(prefer && { Prefer: prefer }) };
 		const text = await this.get(path, withDefaults(query, ['$format=json']), headers);
 		const data = parseJson(text)?.d;
@@ -65,7 +65,11 @@ export class ODataClient {
 		throw malformed(`it is ${htmlTitle(text) ?? 'not OData v2 JSON, or cut short'}`);
 	}
 
-	private async get(path: string, query: Query, headers: HttpRequest['headers']): Promise<string> {
+	private async get(
+		path: string,
+		query: ODataQuery,
+		headers: HttpRequest['headers'],
+	): Promise<string> {
 		const search = withDefaults(query, this.logonQuery).join('&');
 		const url = this.gateway + path + (search && `?${search}`);
 		const { retries, signal } = this.options;
@@ -160,7 +164,7 @@ export class ODataClient {
 	}
 }
 
-function logonQuery({ client = '', language = '' }: SapSystem): Query {
+function logonQuery({ client = '', language = '' }: SapSystem): ODataQuery {
 	const [digits, code] = [client.trim(), language.trim().toUpperCase()];
 	if (!/^\d{0,3}$/.test(digits)) {
 		throw new InputError(`The SAP client must be three digits, such as 100, not "${client}"`);
@@ -174,7 +178,7 @@ function logonQuery({ client = '', language = '' }: SapSystem): Query {
 	];
 }
 
-const withDefaults = (query: Query, defaults: Query): Query => [
+const withDefaults = (query: ODataQuery, defaults: ODataQuery): ODataQuery => [
 	...query,
 	...defaults.filter((one) => !query.some((part) => nameOf(part) === nameOf(one))),
 ];

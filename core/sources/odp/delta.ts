@@ -7,12 +7,12 @@ import { option } from './address';
 import { Extraction, type Poll, tableOfSelection } from './extraction';
 import { ImagePairing, type PairedImages } from './images';
 import { Refusal } from './refusal';
-import { EXPIRED, Subscription, type DeltaLink } from './subscription';
+import { EXPIRED, OdpSubscription, type DeltaLink } from './subscription';
 
 /** Gives the delta, or says what became of the subscription. */
 export async function openDelta(
 	poll: Poll,
-	subscription: Subscription,
+	subscription: OdpSubscription,
 	token: string,
 ): Promise<Extraction | string> {
 	const query = [...poll.selection.query(), ...option('!deltatoken', `'${token}'`)];
@@ -32,7 +32,7 @@ export async function nextToken(
 ): Promise<string> {
 	const empty = delta.rowCount === 0;
 	if (delta.token !== undefined && (empty || delta.token !== token)) return delta.token;
-	const listed = await new Subscription(client, set).tokenAfter(token, known);
+	const listed = await new OdpSubscription(client, set).tokenAfter(token, known);
 	if (listed !== undefined || empty) return listed ?? token;
 	throw new Failure(`SAP gave no new delta token after the changes of ${set.name}`, {
 		hint: 'These changes are delivered again until it does. Look at the request in ODQMON.',

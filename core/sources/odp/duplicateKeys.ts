@@ -2,13 +2,13 @@ import { createHash, randomBytes } from 'node:crypto';
 
 import type { JsonRow } from '../../values/json';
 import { halt } from './halt';
-import type { Selection } from './selection';
+import type { EntitySelection } from './selection';
 
 /**
  * Gives a check for the key of every row of one load. Two rows with one key would end as one row in
  * a replica, and an amount would be lost.
  */
-export function refuseDuplicateKeys(selection: Selection): (key: JsonRow) => void {
+export function refuseDuplicateKeys(selection: EntitySelection): (key: JsonRow) => void {
 	if (selection.keyIsUnique) return () => undefined;
 	const seen = new Digests();
 	return (key) => {

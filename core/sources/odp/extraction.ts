@@ -1,12 +1,12 @@
 import { InputError } from '../../errors';
 import type { Change, DescribedTable } from '../../pipeline/source';
 import { isTemporary, retry } from '../../retry';
-import { memberPath, type Query } from './address';
+import { memberPath, type ODataQuery } from './address';
 import type { ODataClient } from './client';
 import { holdsState } from './images';
 import { readEntitySet } from './metadata';
 import { pagesFrom, readPage, type Entry, type EntryPage } from './pages';
-import { Selection } from './selection';
+import { EntitySelection } from './selection';
 import type { OdpSettings } from './settings';
 
 /** With the client's own retries, about 20 minutes. */
@@ -16,7 +16,7 @@ const PATIENCE = { retries: 20, delayMs: 1000, maxDelayMs: 60_000 };
 export interface Poll {
 	settings: OdpSettings;
 	client: ODataClient;
-	selection: Selection;
+	selection: EntitySelection;
 	signal: AbortSignal;
 	/** Reports a failure that is being waited out. */
 	report(error: unknown): void;
@@ -25,7 +25,10 @@ export interface Poll {
 }
 
 /** Reads $metadata, and refuses settings that the entity set cannot serve. */
-export async function selectFrom(client: ODataClient, settings: OdpSettings): Promise<Selection> {
+export async function selectFrom(
+	client: ODataClient,
+	settings: OdpSettings,
+): Promise<EntitySelection> {
 	const set = await readEntitySet(client, settings.service, settings.entitySet);
 	if (settings.runMode !== 'fullEveryRun' && !(set.tracksChanges && set.modeColumn)) {
 		throw new InputError(
@@ -33,16 +36,16 @@ export async function selectFrom(client: ODataClient, settings: OdpSettings): Pr
 			'Use the run mode Full Copy on Every Run, or enable deltas for the provider and generate the service again.',
 		);
 	}
-	return new Selection(set, settings);
+	return new EntitySelection(set, settings);
 }
 
-export const tableOfSelection = ({ set, description }: Selection): DescribedTable => ({
+export const tableOfSelection = ({ set, description }: EntitySelection): DescribedTable => ({
 	schema: set.service,
 	name: set.name,
 	description,
 });
 
-export function snapshotsOf(selection: Selection, entries: Entry[]): Change[] {
+export function snapshotsOf(selection: EntitySelection, entries: Entry[]): Change[] {
 	const table = tableOfSelection(selection);
 	return entries
 		.filter((entry) => holdsState(entry, selection.set))
@@ -73,12 +76,16 @@ export class Extraction {
 	) {}
 
 	/** A tracked read without a delta token subscribes, and voids the user's earlier subscription. */
-	static async open(poll: Poll, query: Query, mode: 'tracked' | 'untracked'): Promise<Extraction> {
+	static async open(
+		poll: Poll,
+		query: ODataQuery,
+		mode: 'tracked' | 'untracked',
+	): Promise<Extraction> {
 		const { client, selection, settings } = poll;
 		const path = memberPath(selection.set.service, selection.set.name);
 		const size = `odata.maxpagesize=${settings.pageSize}`;
 		const prefer = mode === 'tracked' ? `odata.track-changes, ${size}` : size;
-		const read = async (from: Query): Promise<EntryPage> =>
+		const read = async (from: ODataQuery): Promise<EntryPage> =>
 			await readPage(client, path, from, prefer);
 		const pages = pagesFrom(await read(query), (next) => patiently(poll, () => read(next)));
 		return new Extraction(pages, settings.pageSize);

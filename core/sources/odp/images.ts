@@ -2,7 +2,7 @@ import type { Json, JsonRow } from '../../values/json';
 import { halt } from './halt';
 import type { EntitySet } from './metadata';
 import type { Entry } from './pages';
-import type { Selection } from './selection';
+import type { EntitySelection } from './selection';
 
 export interface PairedImages {
 	op: 'insert' | 'update' | 'delete';
@@ -62,7 +62,7 @@ export class ImagePairing {
 	/** The key of the last row, if that was a before image. */
 	private justBefore?: string;
 
-	constructor(private readonly selection: Selection) {}
+	constructor(private readonly selection: EntitySelection) {}
 
 	add(entry: Entry): PairedImages[] {
 		const { set } = this.selection;

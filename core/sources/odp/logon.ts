@@ -4,7 +4,7 @@ import type { SignInGuard } from '../../driver/signInGuard';
 import { isLogonRefusal } from './refusal';
 
 /** Sends the request with these headers, and shows the reply's headers to `keep`. */
-type Send = (
+type SignedRequest = (
 	headers: Record<string, string>,
 	keep: (headers: Record<string, unknown>) => void,
 ) => Promise<string>;
@@ -17,7 +17,7 @@ export class Logon {
 	/** Only a password needs a guard. */
 	constructor(private readonly guard?: SignInGuard) {}
 
-	async request(url: string, signal: AbortSignal, send: Send): Promise<string> {
+	async request(url: string, signal: AbortSignal, send: SignedRequest): Promise<string> {
 		const { jar, guard, signedIn } = this;
 		let cookie = '';
 		const attempt = async (): Promise<string> => {

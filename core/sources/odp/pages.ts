@@ -1,5 +1,5 @@
 import { Failure } from '../../errors';
-import { nameOf, queryOf, tokenOf, type Query } from './address';
+import { nameOf, queryOf, tokenOf, type ODataQuery } from './address';
 import type { ODataClient } from './client';
 import { malformed } from './refusal';
 
@@ -8,7 +8,7 @@ export type Entry = Record<string, unknown>;
 
 export interface EntryPage {
 	entries: Entry[];
-	next?: Query;
+	next?: ODataQuery;
 	/** From the delta link, which SAP sometimes leaves out. */
 	token?: string;
 }
@@ -16,7 +16,7 @@ export interface EntryPage {
 export async function readPage(
 	client: ODataClient,
 	path: string,
-	query: Query,
+	query: ODataQuery,
 	prefer?: string,
 ): Promise<EntryPage> {
 	const data = await client.json(path, query, prefer);
@@ -50,7 +50,7 @@ const MAX_EMPTY_PAGES = 200;
 /** The first page, then those that SAP links to it. */
 export async function* pagesFrom(
 	page: EntryPage,
-	read: (query: Query) => Promise<EntryPage>,
+	read: (query: ODataQuery) => Promise<EntryPage>,
 ): AsyncGenerator<EntryPage> {
 	const followed = new Set<string>();
 	for (let empty = 0; ;) {
@@ -75,7 +75,7 @@ export async function* pagesFrom(
 
 /** A whole list that is known to be short, such as the catalogue. */
 export async function readAll(client: ODataClient, path: string): Promise<Entry[]> {
-	const read = async (query: Query): Promise<EntryPage> => await readPage(client, path, query);
+	const read = async (query: ODataQuery): Promise<EntryPage> => await readPage(client, path, query);
 	const pages: Entry[][] = [];
 	for await (const page of pagesFrom(await read([]), read)) pages.push(page.entries);
 	return pages.flat();

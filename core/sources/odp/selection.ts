@@ -7,7 +7,7 @@ import { describe } from '../../pipeline/schema';
 import { matchName } from '../../sql/identifier';
 import type { JsonRow } from '../../values/json';
 import type { ReadOptions } from '../../values/options';
-import { option, type Query } from './address';
+import { option, type ODataQuery } from './address';
 import type { EntitySet, Property } from './metadata';
 import type { Entry } from './pages';
 import { malformed } from './refusal';
@@ -15,7 +15,7 @@ import { sqlTypeOf } from './table';
 import { edmReader } from './values';
 
 /** What the user asked for, as typed. An empty list means what $metadata says. */
-export interface Request {
+export interface EntityChoice {
 	keyColumns: string[];
 	columns: string[];
 	summableColumns: string[];
@@ -30,14 +30,14 @@ export interface Request {
 const NUMERIC = /^Edm\.(Decimal|Double|Single|S?Byte|Int\d+)$/;
 
 /** The rows and columns to read from an entity set, checked against its $metadata. */
-export class Selection {
+export class EntitySelection {
 	readonly key: string[];
 	/** The columns whose sign SAP flips in before and reverse images. */
 	readonly summable: string[];
 	/** True when there are numbers, and nothing says which of them SAP flips. */
 	readonly signsUnknown: boolean;
 	/** Changes with whatever a subscription, or a copy made from it, is bound to. */
-	readonly fingerprint: string;
+	readonly digest: string;
 	/** What each event says of its table. */
 	readonly description: string;
 	private readonly select?: string;
@@ -45,7 +45,7 @@ export class Selection {
 
 	constructor(
 		readonly set: EntitySet,
-		private readonly request: Request,
+		private readonly request: EntityChoice,
 	) {
 		const keyColumns = this.resolve(request.keyColumns, 'Key Columns');
 		this.key = keyColumns.length > 0 ? keyColumns : set.key;
@@ -77,7 +77,7 @@ export class Selection {
 		if (request.runMode !== 'fullEveryRun') this.refuseChangingKey(summable);
 
 		const binding = [set.service, set.name, request.filter, this.select, this.key.toSorted()];
-		this.fingerprint = createHash('sha256').update(JSON.stringify(binding)).digest('base64url');
+		this.digest = createHash('sha256').update(JSON.stringify(binding)).digest('base64url');
 	}
 
 	/** SAP lists every column when it knows no key, and then no row has an identity of its own. */
@@ -93,7 +93,7 @@ export class Selection {
 		return known && key.every((name) => this.key.includes(name));
 	}
 
-	query(partition = ''): Query {
+	query(partition = ''): ODataQuery {
 		const conditions = [this.request.filter, partition].filter((one) => one !== '');
 		const filter = conditions.length > 1 ? `(${conditions.join(') and (')})` : conditions[0];
 		return [...option('$select', this.select), ...option('$filter', filter)];

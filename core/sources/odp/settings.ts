@@ -1,7 +1,7 @@
 import type { PipelineSettings } from '../../pipeline/pipeline';
-import type { Request } from './selection';
+import type { EntityChoice } from './selection';
 
-export interface OdpSettings extends Request, PipelineSettings {
+export interface OdpSettings extends EntityChoice, PipelineSettings {
 	service: string;
 	entitySet: string;
 	pollIntervalMs: number;

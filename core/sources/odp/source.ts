@@ -26,7 +26,7 @@ import {
 import { halt } from './halt';
 import { askedWaitMs, Refusal } from './refusal';
 import type { OdpSettings } from './settings';
-import { after, type DeltaLink, Subscription } from './subscription';
+import { after, type DeltaLink, OdpSubscription } from './subscription';
 
 const FIRST_RETRY_MS = 30_000;
 const MAX_LOADS = 3;
@@ -83,14 +83,14 @@ export class OdpSource implements Source<OdpCursor, OdpPart> {
 		];
 		if (loss && settings.onGap !== 'stop') this.refuseEndlessLoads(`Changes were lost: ${loss}`);
 
-		const copied = withCopy(selection.fingerprint);
+		const copied = withCopy(selection.digest);
 		// Changes Only can go on with a subscription whose load was delivered.
 		const hasCopy = settings.runMode !== 'changesOnly' || checkpoint?.selection === copied;
 		const lacksToken =
 			settings.runMode === 'fullThenChanges' && checkpoint?.cursor.token === null && !this.loaded;
 		return {
 			tables: [tableOfSelection(selection)],
-			selection: hasCopy ? copied : selection.fingerprint,
+			selection: hasCopy ? copied : selection.digest,
 			cursorFitsOneSelection: true,
 			loss,
 			// SAP can repeat a whole load, but not a page of it.
@@ -145,7 +145,7 @@ export class OdpSource implements Source<OdpCursor, OdpPart> {
 			return yield { changes: [], resumeAt: { ...from, token: await this.firstToken() } };
 		const { poll } = this;
 		const { generation } = this.checkpoint as OdpCheckpoint;
-		const subscription = new Subscription(poll.client, poll.selection.set);
+		const subscription = new OdpSubscription(poll.client, poll.selection.set);
 		const known = await subscription.links();
 		const delta =
 			(await subscription.lossOf(token, known)) ?? (await openDelta(poll, subscription, token));
@@ -186,7 +186,7 @@ export class OdpSource implements Source<OdpCursor, OdpPart> {
 	private async subscribe(): Promise<InitialLoad> {
 		const { poll } = this;
 		this.refuseEndlessLoads(`The initial load of ${this.name} did not finish`);
-		const known = await new Subscription(poll.client, poll.selection.set).links();
+		const known = await new OdpSubscription(poll.client, poll.selection.set).links();
 		if (known.length > 0)
 			poll.warnOnce(`This SAP user's earlier subscription to ${this.name} is being replaced`);
 		this.loads++;
@@ -200,7 +200,7 @@ export class OdpSource implements Source<OdpCursor, OdpPart> {
 	}
 
 	private async tokenOf({ extraction, known }: InitialLoad): Promise<{ token?: string }> {
-		const subscription = new Subscription(this.poll.client, this.poll.selection.set);
+		const subscription = new OdpSubscription(this.poll.client, this.poll.selection.set);
 		return {
 			token:
 				extraction.token ?? (await patiently(this.poll, () => subscription.initialToken(known))),

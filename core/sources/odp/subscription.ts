@@ -16,7 +16,7 @@ export interface DeltaLink {
 const byAge = new Intl.Collator('en', { numeric: true }).compare;
 
 /** What SAP keeps for the signed-in user and one entity set. It has no name, and there is only one. */
-export class Subscription {
+export class OdpSubscription {
 	constructor(
 		private readonly client: ODataClient,
 		private readonly set: EntitySet,

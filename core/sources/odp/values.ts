@@ -7,7 +7,7 @@ import { valueReader } from '../../values/read';
 import type { Property } from './metadata';
 
 /** Gives a value in the form of a HANA driver, or undefined if it is not of the type. */
-type Parser = (value: unknown) => SqlValue | undefined;
+type EdmParser = (value: unknown) => SqlValue | undefined;
 
 /** Turns an Edm value into what the same value in a HANA column of that type would be in an item. */
 export function edmReader(
@@ -29,7 +29,7 @@ export function edmReader(
 	};
 }
 
-function parserOf(type: SqlType): Parser {
+function parserOf(type: SqlType): EdmParser {
 	switch (familyOf(type)) {
 		case 'integer':
 			return (value) => decimal(value)?.match(/^-?\d+$/)?.[0];

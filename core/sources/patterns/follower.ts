@@ -21,7 +21,7 @@ export interface FixedTrigger {
 	start(settings: TriggerSettings): Promise<Stop>;
 }
 
-interface Refusal {
+interface Unfollowed {
 	error: unknown;
 	failures: number;
 	retryAt: number;
@@ -32,7 +32,7 @@ export class PatternFollower {
 	private schema = '';
 	/** With the number of looks that have missed each. */
 	private readonly followed = new Map<string, { table: TableSettings; misses: number }>();
-	private readonly refused = new Map<string, Refusal>();
+	private readonly refused = new Map<string, Unfollowed>();
 	private stopTrigger?: Stop;
 	private isClosed = false;
 	private readonly lookMs: number;

@@ -15,14 +15,14 @@ export interface Lane<Lent = Session> {
  * cannot starve the trigger, and all of them end with it.
  */
 export class Connections {
-	private readonly pools: Array<Pool<Slot>> = [];
-	private readonly lent = new Set<Slot>();
+	private readonly pools: Array<Pool<LaneSeat>> = [];
+	private readonly lent = new Set<LaneSeat>();
 	private readonly closing = new AbortController();
 
 	constructor(private readonly database: Database) {}
 
 	lane(size: number, options: Pick<SessionOptions, 'timeoutMs' | 'lockWaitMs'>): Lane {
-		const pool = new Pool<Slot>({
+		const pool = new Pool<LaneSeat>({
 			min: 0,
 			max: size,
 			idleTimeoutMillis: IDLE_MS,
@@ -57,7 +57,7 @@ export class Connections {
 		await Promise.all(this.pools.map(async (pool) => await pool.destroy()));
 	}
 
-	private async connect(slot: Slot, options: SessionOptions): Promise<Session> {
+	private async connect(slot: LaneSeat, options: SessionOptions): Promise<Session> {
 		const { signal } = this.closing;
 		signal.throwIfAborted();
 		if (slot.session?.alive) return slot.session;
@@ -68,6 +68,6 @@ export class Connections {
 }
 
 /** The pool lends the right to a connection. Its user connects, and so gets the error if that fails. */
-interface Slot {
+interface LaneSeat {
 	session?: DedicatedSession;
 }

@@ -63,7 +63,7 @@ export class Results {
 	}
 }
 
-export interface Connection {
+export interface NodeConnection {
 	database: Database;
 	options: SessionOptions;
 }
@@ -73,7 +73,7 @@ export interface Connection {
  * it borrow another. When there is none to be had, they all fail without trying again.
  */
 export async function forEachJob<Job>(
-	{ database, options }: Connection,
+	{ database, options }: NodeConnection,
 	jobs: Job[],
 	work: (session: Session, job: Job) => Promise<void>,
 	failed: (job: Job, error: unknown) => void,

@@ -8,7 +8,7 @@ import { checkLength, parseTemplate, type Template } from '../../../core/sql/tem
 import { applyRule, toText } from '../../../core/values/rule';
 import { about, givenValues, type NamedRule, perItem, ruleName } from './values';
 
-type Checks = Map<string, (value: unknown) => unknown>;
+type ParameterChecks = Map<string, (value: unknown) => unknown>;
 
 /** The node's SQL, filled in for one item after another. `inspect` judges each distinct statement once. */
 export class StatementSource<Verdict> {
@@ -57,7 +57,11 @@ export class StatementSource<Verdict> {
 		throw new InputError(`The expression ${expression} does not give the text of a statement`);
 	}
 
-	private valuesFor(index: number, expressions: Map<string, string>, checks: Checks): ValueSource {
+	private valuesFor(
+		index: number,
+		expressions: Map<string, string>,
+		checks: ParameterChecks,
+	): ValueSource {
 		const given = this.given(index);
 		const label = (name: string): string =>
 			expressions.has(name) ? `expression ${expressions.get(name)}` : `parameter "${name}"`;
@@ -82,8 +86,8 @@ export class StatementSource<Verdict> {
 	}
 }
 
-function checksOf(rules: NamedRule[]): Checks {
-	const checks: Checks = new Map();
+function checksOf(rules: NamedRule[]): ParameterChecks {
+	const checks: ParameterChecks = new Map();
 	for (const rule of rules) {
 		const name = ruleName(rule);
 		if (checks.has(name)) throw new InputError(`The parameter "${name}" has two rules`);
@@ -96,7 +100,7 @@ function checksOf(rules: NamedRule[]): Checks {
 }
 
 /** A misspelt rule would leave its parameter unguarded without a word. */
-function refuseStrayRules(checks: Checks, names: string[]): void {
+function refuseStrayRules(checks: ParameterChecks, names: string[]): void {
 	for (const name of checks.keys()) {
 		if (matchName(name, names) !== undefined) continue;
 		throw new InputError(

@@ -6,7 +6,7 @@ import { refuseDuplicateKeys } from '../../../core/sources/odp/duplicateKeys';
 import { snapshotsOf } from '../../../core/sources/odp/extraction';
 import { ImagePairing } from '../../../core/sources/odp/images';
 import { readEntitySets } from '../../../core/sources/odp/metadata';
-import { Selection } from '../../../core/sources/odp/selection';
+import { EntitySelection } from '../../../core/sources/odp/selection';
 import { tableOf } from '../../../core/sources/odp/table';
 import { metadataOf, SERVICE } from '../../fixtures/odp/metadata';
 import { image, order } from '../../fixtures/odp/provider';
@@ -24,7 +24,7 @@ async function setsIn(xml) {
 
 async function selectionOf(set = {}, request = {}) {
 	const empty = { keyColumns: [], columns: [], summableColumns: [], filter: '', values: {} };
-	return new Selection((await setsIn(metadataOf(set)))[0], { ...empty, ...request });
+	return new EntitySelection((await setsIn(metadataOf(set)))[0], { ...empty, ...request });
 }
 
 const withColumn = (facets, name = 'V') => ({

@@ -7,20 +7,20 @@ import { FOREVER_MS } from '../../../driver/waiting';
 import { Failure } from '../../../errors';
 import { ABANDONED_MS, IDLE_MS, Loan, unreachable, type ServerSettings } from '../server';
 import { refusal } from './error';
-import { Line, type Answer } from './line';
+import { MySqlLine, type Answer } from './line';
 
 const DAY_SECONDS = 86_400;
 /** What the protocol adds to a statement, and more. */
 const PACKET_MARGIN = 100;
 
-const pools = new Map<string, BackgroundTarn<Line>>();
+const pools = new Map<string, BackgroundTarn<MySqlLine>>();
 
-async function openLine(settings: ServerSettings): Promise<Line> {
+async function openLine(settings: ServerSettings): Promise<MySqlLine> {
 	const deadline = new AbortController();
 	const timer = setTimeout(() => deadline.abort(), settings.connectTimeoutMs);
-	let line: Line | undefined;
+	let line: MySqlLine | undefined;
 	const signIn = async () => {
-		line = await Line.open(settings, deadline.signal);
+		line = await MySqlLine.open(settings, deadline.signal);
 		await line.setUp();
 		return line;
 	};
@@ -33,11 +33,11 @@ async function openLine(settings: ServerSettings): Promise<Line> {
 }
 
 /** mysql2's own pool waits for ever for a free connection, and keeps the process alive. */
-function poolFor(settings: ServerSettings): BackgroundTarn<Line> {
+function poolFor(settings: ServerSettings): BackgroundTarn<MySqlLine> {
 	const id = credentialDigest(settings);
 	const known = pools.get(id);
 	if (known) return known;
-	const pool: BackgroundTarn<Line> = new BackgroundTarn<Line>({
+	const pool: BackgroundTarn<MySqlLine> = new BackgroundTarn<MySqlLine>({
 		min: 0,
 		max: settings.maxConnections,
 		create: async () => await openLine(settings),
@@ -59,8 +59,8 @@ function poolFor(settings: ServerSettings): BackgroundTarn<Line> {
 
 export class MySqlConnection extends Loan {
 	constructor(
-		readonly line: Line,
-		private readonly pool: BackgroundTarn<Line>,
+		readonly line: MySqlLine,
+		private readonly pool: BackgroundTarn<MySqlLine>,
 		settings: ServerSettings,
 		timeoutMs?: number,
 	) {
@@ -119,9 +119,9 @@ export class MySqlConnection extends Loan {
 		const sql = `SELECT 1 FROM information_schema.PROCESSLIST WHERE ID = ${this.line.id} AND (
 			COMMAND <> 'Sleep' AND COALESCE(STATE, '') NOT REGEXP ' (net|client)$'
 			OR TIME < ${recentMs / 1000})`;
-		const ask = async (other: Line) =>
+		const ask = async (other: MySqlLine) =>
 			(await other.send(sql).finally(() => other.close())).rows.length > 0;
-		return await Line.open(this.settings, signal)
+		return await MySqlLine.open(this.settings, signal)
 			.then(ask)
 			.catch((error: unknown) => {
 				// A refusal, such as too many connections, says nothing about ours.

@@ -30,7 +30,7 @@ export interface Answer {
 }
 
 /** One signed-in connection, and what its server said about itself. */
-export class Line {
+export class MySqlLine {
 	version = '';
 	id = '';
 	maxPacketBytes = 0;
@@ -48,7 +48,7 @@ export class Line {
 	}
 
 	/** The signal closes the connection, also later on. */
-	static async open(settings: ServerSettings, signal: AbortSignal): Promise<Line> {
+	static async open(settings: ServerSettings, signal: AbortSignal): Promise<MySqlLine> {
 		const { host, port, database, user, password, tls } = settings;
 		const { createConnection } = await import('mysql2/promise');
 		const socket = connect({ host, port, signal, noDelay: true, keepAlive: true });
@@ -76,7 +76,7 @@ export class Line {
 			socket.destroy();
 			throw error;
 		});
-		return new Line(driver, socket);
+		return new MySqlLine(driver, socket);
 	}
 
 	get isMariaDb(): boolean {

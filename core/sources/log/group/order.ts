@@ -1,7 +1,7 @@
 import type { LogPlace } from '../subscriptions';
 
 /** A transaction's rows in one log. */
-export interface Span {
+export interface LogSpan {
 	log: number;
 	first: LogPlace;
 	last: LogPlace;
@@ -12,7 +12,7 @@ export interface Transaction {
 	/** Of its last write, as text that sorts. */
 	time: string;
 	rows: number;
-	spans: Span[];
+	spans: LogSpan[];
 	/** Those that wrote one of its keys just before it. */
 	follows: Transaction[];
 	/** Whether it has rows beyond the window. */

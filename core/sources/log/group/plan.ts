@@ -8,7 +8,7 @@ import { byPlace, type Track } from './cursor';
 import { inOrder, type Transaction } from './order';
 import type { Log } from './window';
 
-export interface Plan {
+export interface WindowPlan {
 	/** The whole transactions of the window, in the order of delivery. */
 	due: Transaction[];
 	/** The tracks once those are delivered. */
@@ -19,7 +19,7 @@ export interface Plan {
  * Works out a window's transactions without reading a row's values. A stored window always gives the
  * same plan, so a change that is delivered again has the position that it had before.
  */
-export async function planOf(session: Session, logs: Log[], tracks: Track[]): Promise<Plan> {
+export async function planOf(session: Session, logs: Log[], tracks: Track[]): Promise<WindowPlan> {
 	const found = new Map<string, Transaction>();
 	for (const [log, track] of tracks.entries()) {
 		if (!track.window) continue;

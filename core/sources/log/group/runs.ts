@@ -10,7 +10,7 @@ import type { LogSource } from '../source';
 import { inTransactions, joined } from './conditions';
 import { byPlace, type GroupCursor } from './cursor';
 import type { Transaction } from './order';
-import type { Plan } from './plan';
+import type { WindowPlan } from './plan';
 import { Stride } from './stride';
 
 /** Their ids are bound in one statement. */
@@ -23,7 +23,7 @@ export interface Logged extends Change {
 	columns: ShapeColumn[];
 }
 
-export interface Run extends Batch<GroupCursor> {
+export interface GroupBatch extends Batch<GroupCursor> {
 	changes: Logged[];
 }
 
@@ -45,7 +45,7 @@ export class Runs {
 		private readonly settings: TriggerSettings,
 	) {}
 
-	async *of({ due, next }: Plan, from: GroupCursor): AsyncIterable<Run> {
+	async *of({ due, next }: WindowPlan, from: GroupCursor): AsyncIterable<GroupBatch> {
 		const { tracks, count } = from;
 		const cursorAt = (done: number): GroupCursor =>
 			done < due.length ? { tracks, count, done } : { tracks: next, count: count + done };
@@ -89,7 +89,11 @@ export class Runs {
 	}
 
 	/** A part is given out only once the next is known to exist, so that the last can be marked. */
-	private async *alone(one: Transaction, from: GroupCursor, end: GroupCursor): AsyncIterable<Run> {
+	private async *alone(
+		one: Transaction,
+		from: GroupCursor,
+		end: GroupCursor,
+	): AsyncIterable<GroupBatch> {
 		const { pageBytes } = this.settings;
 		let [held, bytes, within, isFirst] = [[] as Logged[][], 0, from.within, !from.within];
 		for await (const piece of this.pieces([one], from)) {
@@ -147,7 +151,7 @@ function marked(changes: Logged[], part: TransactionPart): Logged[] {
 }
 
 /** `cursorAt` gives the cursor after so many of the transactions. */
-function runOf(transactions: Logged[][], cursorAt: (passed: number) => GroupCursor): Run {
+function runOf(transactions: Logged[][], cursorAt: (passed: number) => GroupCursor): GroupBatch {
 	let length = 0;
 	const ends = transactions.map((changes) => (length += changes.length));
 	return {

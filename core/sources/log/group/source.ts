@@ -27,7 +27,7 @@ import {
 } from './cursor';
 import { chainOf } from './membership';
 import { planOf } from './plan';
-import { AtNewSchema, type Run, Runs } from './runs';
+import { AtNewSchema, type GroupBatch, Runs } from './runs';
 import { type Log, nextWindow } from './window';
 
 const PAGES_PER_WINDOW = 20;
@@ -167,11 +167,11 @@ export class GroupSource implements Source<GroupCursor, GroupPart> {
 		return log;
 	}
 
-	protected batchesOf(runs: AsyncIterable<Run>): AsyncIterable<Batch<GroupCursor>> {
+	protected batchesOf(runs: AsyncIterable<GroupBatch>): AsyncIterable<Batch<GroupCursor>> {
 		return runs;
 	}
 
-	private async *read(from: GroupCursor, logsNow: () => Log[]): AsyncIterable<Run> {
+	private async *read(from: GroupCursor, logsNow: () => Log[]): AsyncIterable<GroupBatch> {
 		const { readers, settings } = this.runtime;
 		const rows = Math.min(PAGES_PER_WINDOW * settings.pageSize, MAX_WINDOW_ROWS);
 		for (let cursor = from; ;) {

@@ -25,7 +25,7 @@ export interface Document {
 }
 
 /** A row on its way into a document. `key` and `link` are as `identifier` gives them. */
-export interface Line {
+export interface DocumentRow {
 	key: string;
 	link: string;
 	row: JsonRow;
@@ -47,7 +47,7 @@ export function hasKey(columns: ResultColumn[], keys: SqlRow[]): Condition {
 }
 
 /** The documents by their keys. Rows without a parent are left out. */
-export function assemble(root: Branch, lines: Map<Branch, Line[]>): Map<string, Document> {
+export function assemble(root: Branch, lines: Map<Branch, DocumentRow[]>): Map<string, Document> {
 	const documents = new Map<string, Document>();
 	const placed = new Map<Branch | undefined, Map<string, { row: JsonRow; document: Document }>>();
 	for (const branch of descend(root)) {
@@ -82,7 +82,7 @@ export async function readDocuments(
 			`(${columnList(link)}) IN (SELECT ${columnList(parent.selection.key)} ${rowsOf(parent)})`;
 		return `FROM ${qualify(selection.table)}${whereAll([linked ?? chosen, selection.condition])}`;
 	};
-	const lines = new Map<Branch, Line[]>();
+	const lines = new Map<Branch, DocumentRow[]>();
 	const limits = { rows: Math.ceil(pageBytes / ROW_BYTES), bytes: pageBytes };
 	for (const branch of descend(root)) {
 		const { selection, link } = branch;

@@ -7,7 +7,7 @@ import { keyReader } from '../../../table/selection';
 import type { TableSettings } from '../../../table/settings';
 import type { Runtime } from '../../runtime';
 import type { GroupCheckpoint, GroupCursor, GroupPart } from '../cursor';
-import type { Run } from '../runs';
+import type { GroupBatch } from '../runs';
 import { GroupSource, type Member } from '../source';
 import { Stride } from '../stride';
 import { type Document, MAX_DOCUMENTS, readDocuments, tooLarge } from './reader';
@@ -75,7 +75,9 @@ export class DocumentSource extends GroupSource {
 	}
 
 	/** The next run's changes are read while this one's documents are. */
-	protected override async *batchesOf(runs: AsyncIterable<Run>): AsyncIterable<Batch<GroupCursor>> {
+	protected override async *batchesOf(
+		runs: AsyncIterable<GroupBatch>,
+	): AsyncIterable<Batch<GroupCursor>> {
 		const iterator = runs[Symbol.asyncIterator]();
 		for (let ahead = iterator.next(), next; !(next = await ahead).done;) {
 			ahead = iterator.next();
@@ -85,7 +87,7 @@ export class DocumentSource extends GroupSource {
 		}
 	}
 
-	private async *documentsOf(run: Run): AsyncIterable<Batch<GroupCursor>> {
+	private async *documentsOf(run: GroupBatch): AsyncIterable<Batch<GroupCursor>> {
 		const { branches, runtime } = this;
 		const all = await runtime.copiers.use(
 			async (session) => await touchesOf(session, branches, run.changes),

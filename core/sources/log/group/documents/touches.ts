@@ -2,7 +2,7 @@ import type { ResultColumn, Session, SqlRow } from '../../../../driver/session';
 import { columnList, qualify } from '../../../../sql/identifier';
 import type { JsonRow } from '../../../../values/json';
 import type { Logged } from '../runs';
-import { assemble, type Document, hasKey, type Line, MAX_DOCUMENTS } from './reader';
+import { assemble, type Document, hasKey, type DocumentRow, MAX_DOCUMENTS } from './reader';
 import { type Branch, descend, identifier } from './tree';
 
 /** A row of a table, by its stored key. */
@@ -129,7 +129,7 @@ export function asCreated(
 	const header = changes.find(({ log }) => tree[log] === root);
 	// A header that only entered the filter has rows that this transaction did not write.
 	if (header?.row.op !== 'I' || header.transactionPart) return undefined;
-	const linesOf = (branch: Branch): Line[] => {
+	const linesOf = (branch: Branch): DocumentRow[] => {
 		const [keyOf, linkOf] = [identifier(branch.selection.key), identifier(branch.link)];
 		const own = changes.filter(({ log }) => tree[log] === branch);
 		const lasts = new Map(

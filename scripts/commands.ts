@@ -61,6 +61,7 @@ const commands: Record<string, (args: string[]) => void | Promise<void>> = {
 	},
 	bench(args) {
 		useMySql();
+		useSeaweedFs();
 		realN8n();
 		tool('tsx', 'test/bench/run.ts', ...args);
 	},

@@ -8,7 +8,7 @@ import { familyOf } from '../../values/family';
 import type { Json, JsonRow } from '../../values/json';
 import { valueWriter } from '../../values/write';
 import { CHANGE_COLUMNS, retypesOf, type LakeColumn, type LakeField } from './columns';
-import { rememberingLast, storeFor, storeSeventhDigit, type Store } from './values';
+import { rememberingLast, storeFor, storeSeventhDigit, type Encoder } from './values';
 
 export interface FilePlan {
 	schema: TableSchema;
@@ -60,7 +60,7 @@ function fieldValues(
 	events: ChangeEvent[],
 	field: LakeField,
 	isKey: boolean,
-	store: Store,
+	store: Encoder,
 ): Stored[] {
 	const { source } = field;
 	return events.map((event) => {

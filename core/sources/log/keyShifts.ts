@@ -90,9 +90,9 @@ async function readMoves(
 		key.map((column, index) => `${name(column)} IN (${lists[index].map(() => '?')})`).join(' AND ');
 	const logged = (side: ImageSide): string => {
 		const range = `("TX" BETWEEN ? AND ? OR "SEQ" > ?) AND ${queries.movesKey} = 1 AND ${among((column) => imageColumn(side, column))}`;
-		return `SELECT '${side}', "n8n SEQ", "n8n TX", "n8n STMT", ${columnList(key)} FROM ${queries.images(side, range)}${whereAll([imageCondition])}`;
+		return `SELECT '${side}', "n8n SEQ", "n8n TX", "n8n STMT", "n8n OP", "n8n SHAPE", ${columnList(key)} FROM ${queries.images(side, range)}${whereAll([imageCondition])}`;
 	};
-	const held = `SELECT 'now', 0, 0, 0, ${columnList(key)} FROM ${qualify(table)}${whereAll([among(({ name }) => quote(name)), condition])}`;
+	const held = `SELECT 'now', 0, 0, 0, '', 0, ${columnList(key)} FROM ${qualify(table)}${whereAll([among(({ name }) => quote(name)), condition])}`;
 	const bounds = [...spanOf(rows, 'tx'), spanOf(rows, 'seq')[0], ...lists.flat()];
 	const result = await session
 		.query([logged('N'), logged('O'), held].join(' UNION ALL '), [
@@ -104,5 +104,16 @@ async function readMoves(
 			// The table or a column of the filter is gone, and no row is left that a delete could harm.
 			if (!hasCode(error, HanaCode.invalidTable, HanaCode.invalidColumn)) throw error;
 		});
-	return result?.rows ?? [];
+	return loggedOnce(result?.rows ?? []);
+}
+
+/** Moves come from triggers of every shape, and while those are being replaced, two log each change. */
+function loggedOnce(moves: SqlRow[]): SqlRow[] {
+	const newest = new Map<string, number>();
+	for (const [, , tx, , op, shape] of moves) {
+		newest.set(`${tx}${op}`, Math.max(Number(shape), newest.get(`${tx}${op}`) ?? 0));
+	}
+	return moves.flatMap(([side, seq, tx, stmt, op, shape, ...key]) =>
+		Number(shape) === newest.get(`${tx}${op}`) ? [[side, seq, tx, stmt, ...key]] : [],
+	);
 }

@@ -120,7 +120,7 @@ export class LogQueries {
 
 	/** Takes away the images that fail the filter. HANA decides, exactly as it does for the copy. */
 	async applyFilter(session: Session, rows: LogRow[]): Promise<void> {
-		const range = '"BATCH" BETWEEN ? AND ? AND "SEQ" BETWEEN ? AND ?';
+		const range = `"SHAPE" = ${this.shape} AND "BATCH" BETWEEN ? AND ? AND "SEQ" BETWEEN ? AND ?`;
 		const passing = (side: ImageSide): string =>
 			`SELECT '${side}', "n8n SEQ" FROM ${this.images(side, range)} WHERE ${this.selection.condition}`;
 		const bounds = [...spanOf(rows, 'batch'), ...spanOf(rows, 'seq')];
@@ -156,8 +156,8 @@ export class LogQueries {
 			...available.columns.map((column) => [column.name, imageColumn(side, column)] as const),
 		]);
 		const columns = [...values].map(([name, value]) => `${value} AS ${quote(name)}`);
-		return `(SELECT "SEQ" AS "n8n SEQ", "TX" AS "n8n TX", "STMT" AS "n8n STMT", ${columns.join(', ')}
-			FROM ${this.log} WHERE "SHAPE" = ${this.shape} AND "OP" <> '${side === 'O' ? 'I' : 'D'}' AND ${range}) AS ${quote(table.name)}`;
+		return `(SELECT "SEQ" AS "n8n SEQ", "TX" AS "n8n TX", "STMT" AS "n8n STMT", "OP" AS "n8n OP", "SHAPE" AS "n8n SHAPE", ${columns.join(', ')}
+			FROM ${this.log} WHERE "OP" <> '${side === 'O' ? 'I' : 'D'}' AND ${range}) AS ${quote(table.name)}`;
 	}
 }
 

@@ -112,6 +112,32 @@ describe('events', () => {
 		expect(replay(trigger.events)).toEqual(await cdc.rows(t));
 	});
 
+	test('keys that were shifted before a schema change replay to the table too', async () => {
+		const t = await cdc.table(undefined, numbered(3));
+		const first = await cdc.start(t, {
+			runMode: 'fullThenChanges',
+			options: { onSchemaChange: 'carryOn' },
+		});
+		await first.seen('copyEnd');
+		await first.waitFor(async () => (await cdc.subscriber(t)).state === 'streaming');
+		await first.close();
+		await sql(`UPDATE ${t} SET ID = ID + 1`);
+		await sql(
+			`DO BEGIN UPDATE ${t} SET ID = 7 WHERE ID = 4; UPDATE ${t} SET ID = 8 WHERE ID = 7; END`,
+		);
+		await sql(`ALTER TABLE ${t} ADD (ADDED INTEGER)`);
+		await cdc.admin('install', t);
+		await sql(`DELETE FROM ${t} WHERE ID < 4`);
+		await insert(t, 7);
+		await insert(t, 100);
+		const second = await cdc.start(t, {
+			runMode: 'fullThenChanges',
+			options: { onSchemaChange: 'carryOn' },
+		});
+		const deletes = (await second.seen('insert 100')).filter((event) => event.startsWith('delete'));
+		expect(deletes.sort()).toEqual([1, 2, 3, 4, 7].map((id) => `delete ${id}`));
+	});
+
 	test('a key that a batch or a block only passes through is deleted', async () => {
 		const t = await cdc.table();
 		const trigger = await cdc.start(t);

@@ -128,8 +128,9 @@ describe.each(TARGETS)('full copies into %s', (kind) => {
 
 	test('a copy whose list of keys was dropped is asked for again', async () => {
 		const t = rig.events();
+		const others = await copyLists();
 		await rig.applyAll([[t.insert(row(9)), t.copyStart()], [t.snapshot(row(1))]]);
-		await rig.sql(`DROP TABLE ${(await copyLists())[0]}`);
+		await rig.sql(`DROP TABLE ${(await copyLists()).find((list) => !others.includes(list))}`);
 		expect(await rig.refuse([t.snapshot(row(2)), t.copyEnd()])).toMatch(COPY_NEEDED);
 		expect(await ids(t)).toEqual([1, 9]);
 	});

@@ -81,7 +81,7 @@ export function readDeliver(
 	) {
 		throw new InputError(
 			'Documents cannot be made of tables that come and go',
-			'Empty Table Patterns, and choose the tables under Tables.',
+			'Set Deliver to Rows to see Table Patterns, and empty it. Choose the tables under Tables.',
 		);
 	}
 	return deliver;

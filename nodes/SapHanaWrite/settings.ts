@@ -8,6 +8,7 @@ import { LONGEST_TEXT } from '../../core/write/infer';
 import { parseJson } from '../../core/write/json';
 import { CREATING, EVOLVING } from '../../core/write/request';
 import type { WriteOperation, Padding, Transactions, WriteRequest } from '../../core/write/request';
+import { DEFINITION_DEFAULTS } from './definitionFields';
 import { ENCODINGS } from './fileOptions';
 import { BATCH_SIZE } from './options';
 import { comesFromSap } from './origin';
@@ -59,8 +60,9 @@ function definitionsOf(context: IExecuteFunctions, keepCase: boolean): Definitio
 	const parsed =
 		typeof json === 'string' ? parseJson(json.trim() || '[]', 'Column Definitions') : json;
 	const fromForm = form.map((entry) => ({
+		...DEFINITION_DEFAULTS,
 		...entry,
-		default: entry.default === '' ? null : entry.default,
+		default: entry.default === '' ? null : (entry.default ?? null),
 	}));
 	return parseDefinitions(parsed ?? [], fromForm, keepCase);
 }

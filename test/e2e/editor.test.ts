@@ -147,6 +147,22 @@ test('Write updates and replaces by picked columns', async () => {
 	expect(await units()).toEqual([5, 7]);
 });
 
+test('Write offers Column Definitions once it may add a column', async () => {
+	await editor.addNode('SAP HANA Write', 'Insert rows');
+	await editor.pick('table', 'STOCK');
+	await editor.fill({ data: '{"plant": "3000", "price": 2}' });
+	expect(await editor.field('columnDefinitions').count()).toBe(0);
+	await editor.addOption('Evolve Schema');
+	await editor.addRow('columnFields');
+	await editor.fill({ name: 'price', type: 'DECIMAL(9,2)' });
+	await editor.execute();
+	const types = await hana.sql(
+		"SELECT DATA_TYPE_NAME T FROM SYS.TABLE_COLUMNS WHERE SCHEMA_NAME = ? AND COLUMN_NAME = 'PRICE'",
+		[hana.schema],
+	);
+	expect(types).toEqual([{ T: 'DECIMAL' }]);
+});
+
 test('the CDC Trigger shows a sample, and once published passes changes to Replicate', async () => {
 	await editor.addNode('SAP HANA CDC Trigger');
 	await editor.choose('tables', 'ORDERS');

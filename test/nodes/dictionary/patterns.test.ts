@@ -73,6 +73,7 @@ test('Execute step shows what matches, which is never one of our own tables', as
 		{ table: 'A_KEYLESS', problem: expect.stringContaining('no primary key') },
 	]);
 	await expect(start('NONE*', { mode: 'manual' })).rejects.toThrow('No table matches');
+	await expect(start('A_1*', { deliver: 'documents' })).rejects.toThrow('come and go');
 	await expect(start('A_K*')).rejects.toThrow('no primary key');
 	const tableSettings = { values: [{ table: 'B1' }] };
 	await expect(start('A*', { tableSettings })).rejects.toThrow('not among');

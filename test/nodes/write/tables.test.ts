@@ -1,4 +1,7 @@
+import { NodeHelpers } from 'n8n-workflow';
+
 import example from '../../../examples/write-line-events.json';
+import { definitionFields } from '../../../nodes/SapHanaWrite/definitionFields';
 import { runWorkflow } from '../../fixtures/engine';
 import { DRIVERS, useHana } from '../../fixtures/hana';
 import { range, writerOn } from './writer';
@@ -56,6 +59,28 @@ describe('a missing table', () => {
 		{ name: 'code', type: 'NVARCHAR(4)', unique: true },
 		{ name: 'amount', type: 'decimal(9, 2)', index: true, nullable: false, default: '1.5' },
 	];
+
+	test('takes the defaults of the form for what a saved definition leaves out', async () => {
+		const t = name();
+		await write(t, [{ id: 1 }], { ...create, columnFields: { column: [{ name: 'note' }] } });
+		expect(await types(t)).toMatchObject({ NOTE: 'NVARCHAR(5000)' });
+		expect(await read(t)).toEqual([{ ID: 1, NOTE: null }]);
+	});
+
+	test.each([
+		[{}, 0],
+		[{ evolveSchema: false }, 0],
+		[{ createTable: true }, 1],
+		[{ evolveSchema: true }, 1],
+		[{ createTable: true, evolveSchema: true }, 1],
+	])('with the options %j, the form has Column Definitions %i times', (options, count) => {
+		const shown = definitionFields.filter(
+			(field) =>
+				field.type === 'fixedCollection' &&
+				NodeHelpers.displayParameter({ options }, field, null, null),
+		);
+		expect(shown).toHaveLength(count);
+	});
 
 	test.each([
 		['JSON', { columnDefinitions: JSON.stringify(DEFINITIONS) }],

@@ -5,6 +5,7 @@ import { odpAuthorityField, odpSystemFields } from './odpSystemFields';
 const withPassword = { show: { signIn: ['basic'] } };
 const withCertificate = { show: { signIn: ['certificate'] } };
 
+// eslint-disable-next-line @n8n/community-nodes/credential-test-required -- `testedBy` is in odpCredentials, where the rule does not look
 export class SapOdpApi implements ICredentialType {
 	name = 'sapOdpApi';
 

@@ -83,15 +83,23 @@ export class ODataClient {
 	private async exchange(url: string, headers: HttpRequest['headers']): Promise<string> {
 		const { timeoutMs, quietMs = QUIET_MS, signal: stopped } = this.options;
 		stopped?.throwIfAborted();
-		const timeout = AbortSignal.timeout(Math.ceil(timeoutMs));
-		const silence = new AbortController();
-		const signal = AbortSignal.any([timeout, silence.signal, ...(stopped ? [stopped] : [])]);
+		// AbortSignal.timeout would hold memory for the whole Timeout, long after the reply.
+		const ending = new AbortController();
+		const { signal } = ending;
+		const how = { timedOut: false, fellSilent: false };
+		const endAs = (cause: keyof typeof how) => (): void => {
+			how[cause] = true;
+			ending.abort();
+		};
+		const stop = (): void => ending.abort(stopped?.reason);
+		const timer = setTimeout(endAs('timedOut'), timeoutMs).unref();
+		stopped?.addEventListener('abort', stop);
 		const started = performance.now();
 		let heardAt: number | undefined;
 		const heard = (): void => void (heardAt = performance.now());
 		const unwatch = watchSilence({
 			quietMs,
-			giveUp: () => silence.abort(),
+			giveUp: endAs('fellSilent'),
 			isAtWork: async (limit) => {
 				// SAP has the whole reply ready before it sends the first byte.
 				if (heardAt !== undefined) return performance.now() - heardAt < quietMs * 0.9;
@@ -114,10 +122,11 @@ export class ODataClient {
 				return await textOf({ ...reply, body: addAbortSignal(signal, reply.body) }, heard);
 			});
 		} catch (error) {
-			const how = { timedOut: timeout.aborted, fellSilent: silence.signal.aborted };
 			throw error instanceof Failure ? error : this.unanswered(error, how);
 		} finally {
 			unwatch();
+			clearTimeout(timer);
+			stopped?.removeEventListener('abort', stop);
 		}
 	}
 

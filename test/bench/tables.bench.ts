@@ -69,6 +69,8 @@ async function roundTrips(hana: Hana): Promise<Figure[]> {
 			// The start-up is over when only polls and heartbeats have been sent for a while.
 			const isRoutine = ({ sql }) => /"STATES"|^UPDATE \S+LEASES/.test(sql);
 			await until(() => relay.requests.slice(-4).every(isRoutine), PATIENCE_MS);
+			// An installation counts as a change, after which polls are quick for eight intervals.
+			await sleep(IDLE_SECONDS * 1000);
 			relay.roundTrips = 0;
 			await sleep(IDLE_SECONDS * 1000);
 			const name = `Round trips of an idle second, ${tables.length} tables, ${driver}`;

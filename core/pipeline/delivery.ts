@@ -91,6 +91,7 @@ export class Delivery {
 					// A failed read is thrown above, after the page in hand has been delivered.
 					ahead.catch(() => undefined);
 					await this.runPage(page, { chain, signal }).finally(() => share.resize(0));
+					page.release?.();
 				}
 			} finally {
 				// Not awaited: the read ahead may take long.
@@ -142,7 +143,7 @@ export class Delivery {
 		const { events } = page;
 		if (events.length === 0) return await page.acknowledge(0);
 		let count = 0;
-		for (const some of this.outlet.runPerChange ? this.unitsOf(events) : [events]) {
+		for (const some of this.outlet.runPerChange ? this.unitsOf(events) : [[...events]]) {
 			if (!(await this.runUntilDone(some, feed, page.resumable))) return;
 			await page.acknowledge((count += some.length));
 		}

@@ -14,6 +14,8 @@ export interface Page {
 	resumable: boolean;
 	/** Moves the checkpoint past the first `count` events, if the source can resume there. */
 	acknowledge(count: number): Promise<void>;
+	/** Empties the page. A source that waits for its next turn still refers to the last one. */
+	release?(): void;
 }
 
 export function pageOf<Place>(
@@ -27,6 +29,10 @@ export function pageOf<Place>(
 		async acknowledge(count) {
 			const place = count === events.length ? batch.resumeAt : batch.resumeAfter?.(count - 1);
 			if (place !== undefined) await save(place, count);
+		},
+		release() {
+			events.length = batch.changes.length = 0;
+			batch.release?.();
 		},
 	};
 }

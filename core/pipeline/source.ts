@@ -33,6 +33,8 @@ export interface Batch<Place> {
 	resumeAfter?(index: number): Place | undefined;
 	/** Ends a part of a copy. */
 	last?: boolean;
+	/** Lets go of what the source holds besides `changes`, once they are delivered. */
+	release?(): void;
 }
 
 /** What a source finds when it holds a checkpoint against the system. No text holds a row value. */

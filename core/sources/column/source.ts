@@ -186,6 +186,9 @@ export class ColumnSource implements Source<ColumnCursor, TablePart> {
 				})),
 				resumeAt: at(found.spans),
 				resumeAfter: (index) => at(found.spansAfter(index)),
+				release() {
+					for (const held of [read, ...rows]) held.length = 0;
+				},
 			};
 		}
 	}

@@ -102,6 +102,7 @@ export class LogReader {
 				origins[index + 1] === origins[index]
 					? undefined
 					: { ...from, ...justBefore(origins[index + 1]) },
+			release: () => void (origins.length = 0),
 		};
 	}
 

@@ -92,20 +92,20 @@ export class TableReader {
 				bytes: settings.pageBytes,
 			};
 			signal.throwIfAborted();
-			const { rows, following, changes } = await copiers.use(async (session) => {
-				const page = await readPage(session, query, limits);
+			const { keys, hasMore, changes } = await copiers.use(async (session) => {
+				const { rows, following } = await readPage(session, query, limits);
 				return {
-					...page,
-					changes: await rowChanges(session, selection, page.rows, 'snapshot', settings.values),
+					keys: rows.map((row) => keyValues(selection, row)),
+					hasMore: following !== undefined,
+					changes: await rowChanges(session, selection, rows, 'snapshot', settings.values),
 				};
 			});
-			const keys = rows.map((row) => keyValues(selection, row));
 			const resumeAfter = (index: number): TablePart => ({
 				...part,
 				after: storeKey(selection, keys[index]),
 			});
-			if (rows.length > 0) from = resumeAfter(rows.length - 1);
-			last = !following;
+			if (keys.length > 0) from = resumeAfter(keys.length - 1);
+			last = !hasMore;
 			yield { changes, resumeAt: from, resumeAfter, last };
 		}
 	}

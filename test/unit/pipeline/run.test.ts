@@ -291,6 +291,26 @@ describe('what is in flight', () => {
 		return played;
 	}
 
+	test('leaves out a delivered page, though its source still refers to it', async () => {
+		const played = scene();
+		const source = memorySource();
+		const { changes } = source;
+		const batches = [];
+		source.changes = async function* (at) {
+			for await (const batch of changes(at)) {
+				batches.push({ ...batch, release: jest.fn() });
+				yield batches.at(-1);
+			}
+		};
+		played.follow(source);
+		await pass(0);
+		source.log.push(1, 2, 3);
+		await pass(2);
+		expect(played.trace()).toEqual(['1,2', '3']);
+		expect(batches.map((batch) => batch.changes)).toEqual([[], []]);
+		for (const { release } of batches) expect(release).toHaveBeenCalledTimes(1);
+	});
+
 	test('stays within 64 MB, and every table has a turn before any has finished', async () => {
 		let [running, most] = [0, 0];
 		const played = await backlog(40, async () => {

@@ -1,7 +1,7 @@
 import { activate } from '../fixtures/engine';
 import { image, order } from '../fixtures/odp/provider';
 import { startOdp } from '../fixtures/odp/server';
-import { storedCheckpoint, triggerOn } from '../fixtures/odp/trigger';
+import { storedToken, triggerOn } from '../fixtures/odp/trigger';
 import { until } from '../fixtures/until';
 import { liveMegabytes, type Figure } from './measure';
 
@@ -32,7 +32,7 @@ async function peakOfLoad(rows: number) {
 			if (delivered % (rows / SAMPLES) === 0) peak = Math.max(peak, liveMegabytes());
 		},
 	});
-	await until(() => storedCheckpoint(trigger)?.token || trigger.failures.length, 600_000);
+	await until(() => storedToken(trigger) || trigger.failures.length, 600_000);
 	await trigger.close();
 	await sap.close();
 	if (delivered !== rows) throw new Error(`Only ${delivered} of ${rows} rows arrived`);

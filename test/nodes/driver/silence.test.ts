@@ -65,16 +65,9 @@ describe.each(DRIVERS)('%s', (driver) => {
 	});
 });
 
-describe('PostgreSQL', () => {
-	let postgres;
-	beforeAll(async () => void (postgres = await createPostgres()));
-	afterAll(() => postgres.close());
-	beforeEach(async () => void (relay = await startRelay(postgres)));
+const one = async (connection) => (await connection.query('SELECT 1')).rows;
 
-	const run = (quietMs, work) =>
-		withPostgres({ ...postgresSettings({ ...postgres, port: relay.port }), quietMs }, {}, work);
-	const one = async (connection) => (await connection.query('SELECT 1')).rows;
-
+function testIdleSilence(run) {
 	test('idle connections that fell silent cost one failure together', async () => {
 		await Promise.all([run(PATIENT_MS, one), run(PATIENT_MS, one)]);
 		relay.cutAll('stall');
@@ -84,6 +77,18 @@ describe('PostgreSQL', () => {
 		});
 		expect(await run(PATIENT_MS, one)).toEqual([['1']]);
 	});
+}
+
+describe('PostgreSQL', () => {
+	let postgres;
+	beforeAll(async () => void (postgres = await createPostgres()));
+	afterAll(() => postgres.close());
+	beforeEach(async () => void (relay = await startRelay(postgres)));
+
+	const run = (quietMs, work) =>
+		withPostgres({ ...postgresSettings({ ...postgres, port: relay.port }), quietMs }, {}, work);
+
+	testIdleSilence(run);
 
 	test('silence on new connections too', async () => {
 		const failure = await failureOf(
@@ -114,17 +119,8 @@ describe('MySQL', () => {
 
 	const run = (quietMs, work) =>
 		withMySql({ ...mySqlSettings({ ...mysql.credential, port: relay.port }), quietMs }, {}, work);
-	const one = async (connection) => (await connection.query('SELECT 1')).rows;
 
-	test('idle connections that fell silent cost one failure together', async () => {
-		await Promise.all([run(PATIENT_MS, one), run(PATIENT_MS, one)]);
-		relay.cutAll('stall');
-		expect(await failureOf(run(PATIENT_MS, one))).toMatchObject({
-			message: expect.stringContaining('fell silent'),
-			temporary: true,
-		});
-		expect(await run(PATIENT_MS, one)).toEqual([['1']]);
-	});
+	testIdleSilence(run);
 
 	test('a statement that waits for a lock is left alone', async () => {
 		const lock = `'${mysql.credential.user}'`;

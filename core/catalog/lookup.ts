@@ -1,38 +1,43 @@
 import type { Session, SqlValue } from '../driver/session';
 import { InputError } from '../errors';
 import { bareName, matchName } from '../sql/identifier';
+import { keyIn } from '../sql/keyIn';
 import { catalogType } from '../sql/type';
 import { currentSchema, findSchema, resolveSchema } from './schema';
 import type { Table, TableColumn, TableName } from './table';
 
-/** All fields, since to name one that an older HANA lacks, such as IS_HIDDEN, would fail for every table. */
-const columnsSql = (kind: string): string =>
-	`SELECT * FROM SYS.${kind}_COLUMNS WHERE SCHEMA_NAME = ? AND ${kind}_NAME = ? ORDER BY POSITION`;
-const KEY_SQL = `SELECT COLUMN_NAME FROM SYS.CONSTRAINTS
-	WHERE SCHEMA_NAME = ? AND TABLE_NAME = ? AND IS_PRIMARY_KEY = 'TRUE' ORDER BY POSITION`;
 const SIMILAR_SQL = `SELECT TABLE_NAME FROM SYS.TABLES WHERE SCHEMA_NAME = ? AND UPPER(TABLE_NAME) = UPPER(?)
 	UNION ALL SELECT VIEW_NAME FROM SYS.VIEWS WHERE SCHEMA_NAME = ? AND UPPER(VIEW_NAME) = UPPER(?)`;
 const SYNONYM_SQL = `SELECT SYNONYM_NAME, OBJECT_SCHEMA, OBJECT_NAME, OBJECT_DATABASE FROM SYS.SYNONYMS
 	WHERE SCHEMA_NAME = ? AND UPPER(SYNONYM_NAME) = UPPER(?)`;
 
 /**
- * The table or view that typed names mean: exactly first, then without regard to case.
+ * The tables or views that typed names mean: exactly first, then without regard to case.
  * An empty schema is the current one. A synonym gives the object that it stands for.
  */
-export async function findTable(
+export async function findTables(
+	session: Session,
+	schema: string | undefined,
+	names: string[],
+): Promise<Array<Table | undefined>> {
+	const typedSchema = schema?.trim() ? schema : await currentSchema(session);
+	// Exact names use the catalog's indexes, which counts among the 100,000 tables of an ERP.
+	const exact = await readTables(session, typedSchema, names);
+	const tables = names.map((name) => exact.get(name));
+	const exactSchema = tables.includes(undefined) && (await findSchema(session, typedSchema));
+	if (!exactSchema) return tables;
+	for (const [at, name] of names.entries()) {
+		const found = !tables[at] && (await similarName(session, exactSchema, name));
+		if (found) tables[at] = (await readTables(session, found.schema, [found.name])).get(found.name);
+	}
+	return tables;
+}
+
+export const findTable = async (
 	session: Session,
 	schema: string | undefined,
 	name: string,
-): Promise<Table | undefined> {
-	const typedSchema = schema?.trim() ? schema : await currentSchema(session);
-	// Exact names use the catalog's indexes, which counts among the 100,000 tables of an ERP.
-	const exact = await readTable(session, { schema: typedSchema, name });
-	if (exact) return exact;
-	const exactSchema = await findSchema(session, typedSchema);
-	if (exactSchema === undefined) return undefined;
-	const found = await similarName(session, exactSchema, name);
-	return found && (await readTable(session, found));
-}
+): Promise<Table | undefined> => (await findTables(session, schema, [name]))[0];
 
 export async function requireTable(
 	session: Session,
@@ -87,24 +92,41 @@ async function targetOf(
 	);
 }
 
-async function readTable(
+/** Those of the exact names that exist. */
+async function readTables(
 	session: Session,
-	{ schema, name }: TableName,
-): Promise<Table | undefined> {
+	schema: string,
+	names: string[],
+): Promise<Map<string, Table>> {
+	const tables = new Map<string, Table>();
 	for (const kind of ['table', 'view'] as const) {
-		const { columns: fields, rows } = await session.query(columnsSql(kind.toUpperCase()), [
-			schema,
-			name,
-		]);
-		if (rows.length === 0) continue;
-		const columns = rows
-			.map((row) => Object.fromEntries(fields.map((field, at) => [field.name, row[at]])))
-			.filter((row) => row.IS_HIDDEN !== 'TRUE')
-			.map(toColumn);
-		const key = kind === 'table' ? (await session.query(KEY_SQL, [schema, name])).rows : [];
-		return { schema, name, kind, columns, primaryKey: key.flat() as string[] };
+		const prefix = kind.toUpperCase();
+		const unknown = [...new Set(names)].flatMap((name) => (tables.has(name) ? [] : [[name]]));
+		for (const { sql, values } of keyIn([`${prefix}_NAME`], unknown)) {
+			const among = `SCHEMA_NAME = ? AND ${sql}`;
+			// All fields, since to name one that an older HANA lacks, such as IS_HIDDEN, would fail for every table.
+			const { columns: fields, rows } = await session.query(
+				`SELECT * FROM SYS.${prefix}_COLUMNS WHERE ${among} ORDER BY POSITION`,
+				[schema, ...values],
+			);
+			for (const row of rows) {
+				const facts = Object.fromEntries(fields.map((field, at) => [field.name, row[at]]));
+				const name = facts[`${prefix}_NAME`] as string;
+				const table = tables.get(name) ?? { schema, name, kind, columns: [], primaryKey: [] };
+				tables.set(name, table);
+				if (facts.IS_HIDDEN !== 'TRUE') table.columns.push(toColumn(facts));
+			}
+			if (kind === 'view' || rows.length === 0) continue;
+			const keys = await session.query(
+				`SELECT TABLE_NAME, COLUMN_NAME FROM SYS.CONSTRAINTS
+				WHERE ${among} AND IS_PRIMARY_KEY = 'TRUE' ORDER BY POSITION`,
+				[schema, ...values],
+			);
+			for (const [name, column] of keys.rows as string[][])
+				tables.get(name)?.primaryKey.push(column);
+		}
 	}
-	return undefined;
+	return tables;
 }
 
 function toColumn(row: Record<string, SqlValue>): TableColumn {

@@ -19,7 +19,7 @@ import { exclusively, type Operator, reconcile } from './capture/reconcile';
 import { shapeFor } from './capture/shape';
 import { readCaptures } from './capture/store';
 import { sqlOf, surveyOf } from './capture/survey';
-import { findCapture, refuseUncapturable, requireCapturable } from './capture/tables';
+import { findCaptures, refuseUncapturable, requireCapturable } from './capture/tables';
 import { tendSchema } from './capture/upkeep';
 import { demandOf } from './columns';
 import {
@@ -73,16 +73,15 @@ export class Activation {
 		const captures = await readCaptures(operator);
 		const own =
 			control.length > 0 ? [] : await readSubscriptions(operator, { key: settings.subscription });
-		const found = new Map<TableSettings, Capture | undefined>();
-		for (const table of settings.tables) {
-			found.set(table, await findCapture(operator.session, captures, settings.schema, table.name));
-		}
-		const unknown = settings.tables.filter((table) => !found.get(table));
-		const names = unknown.map(({ name }) => name);
-		const uncaptured = await requireCapturable(operator, settings.schema, names);
+		const namesOf = (tables: TableSettings[]): string[] => tables.map(({ name }) => name);
+		const { schema, tables } = settings;
+		const found = await findCaptures(operator.session, captures, schema, namesOf(tables));
+		const unknown = tables.filter((_, at) => !found[at]);
+		const uncaptured = await requireCapturable(operator, schema, namesOf(unknown));
 		const candidates = new Map<string, Candidate>();
-		for (const [table, capture] of found) {
-			const candidate = await this.examine(table, capture, own, uncaptured[unknown.indexOf(table)]);
+		for (const [at, table] of tables.entries()) {
+			const known = uncaptured[unknown.indexOf(table)];
+			const candidate = await this.examine(table, found[at], own, known);
 			candidates.set(captureId(candidate.tableName), candidate);
 		}
 		const fresh = [...candidates.values()].filter(({ newDigest }) => newDigest !== undefined);

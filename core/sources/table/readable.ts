@@ -1,4 +1,4 @@
-import { findTable } from '../../catalog/lookup';
+import { findTables } from '../../catalog/lookup';
 import { askFor, missingGrants, type Need } from '../../catalog/privileges';
 import { findSchema, isSystemSchema } from '../../catalog/schema';
 import { fullName, type Table, type TableColumn, type TableName } from '../../catalog/table';
@@ -38,13 +38,9 @@ export async function requireVisible(
 	forCapture = true,
 ): Promise<Table[]> {
 	refuseSystemSchema(schema, forCapture);
-	const tables: Table[] = [];
-	const unseen: string[] = [];
-	for (const name of names) {
-		const table = await findTable(session, schema, name);
-		if (table) tables.push(table);
-		else unseen.push(name);
-	}
+	const found = await findTables(session, schema, names);
+	const tables = found.filter((table) => table !== undefined);
+	const unseen = names.filter((_, at) => !found[at]);
 	// A synonym, or the credential's schema, may lead into one.
 	for (const table of tables) refuseSystemSchema(table.schema, forCapture);
 	if (unseen.length === 0) return tables;

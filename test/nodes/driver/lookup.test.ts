@@ -1,5 +1,5 @@
 import { closeAllPools } from '../../../core/driver/database';
-import { findTable } from '../../../core/catalog/lookup';
+import { findTable, findTables } from '../../../core/catalog/lookup';
 import { useHana } from '../../fixtures/hana';
 import { ask, databaseFor } from './database';
 
@@ -26,5 +26,36 @@ test('a catalog without IS_HIDDEN and IS_MASKED describes a table all the same',
 	});
 	expect((await find('ORDERS', older)).columns).toEqual([
 		{ name: 'ID', type: { name: 'INTEGER' }, nullable: false },
+	]);
+});
+
+test('several names give their tables in order, and exact ones share their statements', async () => {
+	await hana.sql('CREATE TABLE ITEMS (LINE INTEGER, ID INTEGER, PRIMARY KEY (ID, LINE))');
+	await hana.sql('CREATE TABLE NOTES (NOTE NVARCHAR(9))');
+	await hana.sql('CREATE VIEW LINES AS SELECT LINE FROM ITEMS');
+	let statements = 0;
+	async function described(names) {
+		const tables = await databaseFor(hana.credential).withSession((session) => {
+			const query = (sql, values) => (statements++, session.query(sql, values));
+			return findTables({ query }, hana.schema, names);
+		});
+		return tables.map(
+			(one) =>
+				one && `${one.kind} ${one.name} ${one.columns.map(({ name }) => name)} ${one.primaryKey}`,
+		);
+	}
+	const [items, orders] = ['table ITEMS LINE,ID ID,LINE', 'table ORDERS ID ID'];
+	expect(await described(['ORDERS', 'NOTES', 'ITEMS', 'ORDERS'])).toEqual([
+		orders,
+		'table NOTES NOTE ',
+		items,
+		orders,
+	]);
+	expect(statements).toBe(2);
+	expect(await described(['LINES', 'items', 'GONE', 'ORDERS'])).toEqual([
+		'view LINES LINE ',
+		items,
+		undefined,
+		orders,
 	]);
 });

@@ -1,4 +1,4 @@
-import { findTable } from '../../../catalog/lookup';
+import { findTables } from '../../../catalog/lookup';
 import { currentUser, missingGrants, type Need } from '../../../catalog/privileges';
 import { findSchema } from '../../../catalog/schema';
 import { fullName, type Table, type TableName } from '../../../catalog/table';
@@ -49,20 +49,28 @@ export function refuseUncapturable(table: Table): void {
 	}
 }
 
-/** The capture that typed names mean, whether or not its table still exists. */
-export async function findCapture(
+/** The captures that typed names mean, whether or not their tables still exist. */
+export async function findCaptures(
 	session: Session,
 	captures: Capture[],
 	schema: string,
-	name: string,
-): Promise<Capture | undefined> {
-	if (captures.length === 0) return undefined;
-	const table = await findTable(session, schema, name);
+	names: string[],
+): Promise<Array<Capture | undefined>> {
+	if (captures.length === 0) return names.map(() => undefined);
+	const tables = await findTables(session, schema, names);
 	const schemas = captures.map(({ tableName }) => tableName.schema);
-	const exactSchema =
-		table?.schema ?? (await findSchema(session, schema)) ?? matchName(schema, schemas);
-	const nearby = captures.filter(({ tableName }) => tableName.schema === exactSchema);
-	const names = nearby.map(({ tableName }) => tableName.name);
-	const exactName = table?.name ?? matchName(name, names);
-	return nearby.find(({ tableName }) => tableName.name === exactName);
+	const typedSchema = tables.includes(undefined)
+		? ((await findSchema(session, schema)) ?? matchName(schema, schemas))
+		: undefined;
+	return tables.map((table, at) => {
+		const exactSchema = table?.schema ?? typedSchema;
+		const nearby = captures.filter(({ tableName }) => tableName.schema === exactSchema);
+		const exactName =
+			table?.name ??
+			matchName(
+				names[at],
+				nearby.map(({ tableName }) => tableName.name),
+			);
+		return nearby.find(({ tableName }) => tableName.name === exactName);
+	});
 }

@@ -24,6 +24,14 @@ export function dateText(day: number): string | null {
 	return text;
 }
 
+/** Text written here becomes one string. Joined from parts, it would be a dozen. */
+const draft = Buffer.from('0000-00-00 00:00:00.000000000');
+
+function putDigits(start: number, end: number, value: number): void {
+	for (let at = end - 1; at >= start; at--, value = Math.floor(value / 10))
+		draft[at] = 0x30 + (value % 10);
+}
+
 /**
  * A TIMESTAMP, which is a 64-bit count of 100 ns from 1, with 0 for the empty date. hdb reads it by
  * way of decimal text, which makes it the costliest type, and every change log has one.
@@ -36,6 +44,11 @@ export function timestampText(high: number, low: number): string | null {
 	const day = Math.floor(seconds / SECONDS_PER_DAY);
 	const second = seconds - day * SECONDS_PER_DAY;
 	const minute = Math.floor(second / 60);
-	const time = `${TWO_DIGITS[Math.floor(minute / 60)]}:${TWO_DIGITS[minute % 60]}:${TWO_DIGITS[second % 60]}`;
-	return `${dateText(day + 1)} ${time}.${String(ticks % TICKS_PER_SECOND).padStart(7, '0')}00`;
+	const date = dateText(day + 1) as string;
+	for (let at = 0; at < date.length; at++) draft[at] = date.charCodeAt(at);
+	putDigits(11, 13, Math.floor(minute / 60));
+	putDigits(14, 16, minute % 60);
+	putDigits(17, 19, second % 60);
+	putDigits(20, 27, ticks % TICKS_PER_SECOND);
+	return draft.toString('latin1');
 }

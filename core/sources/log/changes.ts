@@ -58,9 +58,11 @@ export class LogChanges {
 	/** `origins` has the row that each change comes from. */
 	async of(session: Session, rows: LogRow[]): Promise<{ changes: Change[]; origins: LogRow[] }> {
 		const wanted = this.wanted(rows);
-		const stored = wanted.flatMap(({ before, after }) =>
-			[before, after].filter((image) => image !== null),
-		);
+		const stored: SqlRow[] = [];
+		for (const { before, after } of wanted) {
+			if (before) stored.push(before);
+			if (after) stored.push(after);
+		}
 		const { read, invalidIn } = await imagesOf(
 			session,
 			this.selection,

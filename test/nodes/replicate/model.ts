@@ -116,7 +116,7 @@ export async function playModel(hana: Hana, { seed, rounds, checks }) {
 			tables = await act(waiting.splice(0, TROUBLES_PER_ACT));
 		return { ...tables, counts, failures: trigger.failures.map(({ message }) => message) };
 	} finally {
-		await trigger.close();
+		await trigger.close().then(trigger.runsEnded);
 		for (const server of [...relays, postgres]) await server.close();
 	}
 }

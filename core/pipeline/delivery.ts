@@ -4,15 +4,13 @@ import { delayAfter, pause } from '../retry';
 import type { Budget, Share } from './budget';
 import { copyRequestIn } from './copyRequest';
 import type { ChangeEvent } from './event';
-import { bytesOf, type Page } from './page';
+import { bytesOf, MIN_PAGE_BYTES, type Page } from './page';
 import { generationOf } from './position';
 import { untilAborted, withSignal } from './signals';
 import type { Chain } from './store';
 import type { FailedRun, RunResult, Workflow } from './workflow';
 
 const FAILED_RUN_BACKOFF = { delayMs: 1000, maxDelayMs: 15 * 60_000 };
-/** A run costs n8n memory however small its page is. This makes 32 at a time by default. */
-const MIN_PAGE_BYTES = 2 * 2 ** 20;
 
 export interface DeliveryOptions {
 	runPerChange: boolean;
@@ -140,10 +138,13 @@ export class Delivery {
 	}
 
 	private async runPage(page: Page, feed: Feed): Promise<void> {
-		const { events } = page;
+		const { events, cuts = [] } = page;
 		if (events.length === 0) return await page.acknowledge(0);
+		const runs = this.outlet.runPerChange
+			? this.unitsOf(events)
+			: [0, ...cuts].map((start, at) => events.slice(start, cuts[at]));
 		let count = 0;
-		for (const some of this.outlet.runPerChange ? this.unitsOf(events) : [[...events]]) {
+		for (const some of runs) {
 			if (!(await this.runUntilDone(some, feed, page.resumable))) return;
 			await page.acknowledge((count += some.length));
 		}

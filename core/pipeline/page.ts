@@ -5,11 +5,15 @@ import type { Batch, Change } from './source';
 /** What an event takes besides its rows, and a value besides its text. */
 const EVENT_BYTES = 400;
 const VALUE_BYTES = 8;
+/** A run costs n8n memory however small its page is. This makes 32 at a time by default. */
+export const MIN_PAGE_BYTES = 2 * 2 ** 20;
 
 /** A batch as events. */
 export interface Page {
 	/** May be empty: then it is acknowledged without a run. */
 	events: ChangeEvent[];
+	/** The indexes at which a further run begins. */
+	cuts?: number[];
 	/** Whether the source can read it again from the checkpoint. */
 	resumable: boolean;
 	/** Moves the checkpoint past the first `count` events, if the source can resume there. */
@@ -25,6 +29,7 @@ export function pageOf<Place>(
 ): Page {
 	return {
 		events,
+		cuts: batch.cuts,
 		resumable: batch.resumeAt !== undefined,
 		async acknowledge(count) {
 			const place = count === events.length ? batch.resumeAt : batch.resumeAfter?.(count - 1);

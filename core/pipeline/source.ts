@@ -23,13 +23,15 @@ export interface Change
 	changes?: Change[];
 }
 
-/** What one read gives, and one run receives. `Place` is a cursor, or a part of a copy. */
+/** What one read gives. `Place` is a cursor, or a part of a copy. */
 export interface Batch<Place> {
 	/** May be empty, when a filter took every row. */
 	changes: Change[];
+	/** Where they are more than a page: the indexes at which a further run begins. */
+	cuts?: number[];
 	/** Where reading goes on once these are delivered. Absent where a source cannot resume. */
 	resumeAt?: Place;
-	/** The same after one change that is not the last, for One Run per Change. */
+	/** The same after one change that is not the last: before a cut, and for One Run per Change. */
 	resumeAfter?(index: number): Place | undefined;
 	/** Ends a part of a copy. */
 	last?: boolean;

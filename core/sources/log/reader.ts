@@ -15,6 +15,7 @@ import {
 import { readCapture } from './capture/store';
 import { type Decoder, decoderOf } from './decoder';
 import { markReusedKeys } from './keyShifts';
+import { cutsOf } from './pacing';
 import type { LogRow } from './queries';
 import type { LogCursor, LogPlace } from './subscriptions';
 
@@ -62,6 +63,7 @@ export class LogReader {
 		db: CaptureSession,
 		from: LogCursor,
 		head: number,
+		limit: number,
 		confirm: () => Promise<LogBounds>,
 	): Promise<LogPage | undefined> {
 		// During a repair the log may still lack the newest shape's columns.
@@ -70,7 +72,7 @@ export class LogReader {
 			this.capture.state === 'active' ? undefined : from.shape,
 		);
 		const decoder = this.decoder(db);
-		const page = await this.fetch(db, decoder, from, head);
+		const page = await this.fetch(db, decoder, from, head, limit);
 		const { shape: latest } = await confirm();
 		const newest = latest > this.capture.shape ? latest : triggerShape(this.capture);
 		const rows = page.rows.some(({ shape }) => shape < newest)
@@ -83,7 +85,7 @@ export class LogReader {
 		const cut = rows.findIndex(({ shape }) => shape !== this.shape);
 		if (cut === 0) {
 			this.shape = rows[0].shape;
-			return await this.page(db, from, head, confirm);
+			return await this.page(db, from, head, limit, confirm);
 		}
 		const [own, following] = cut < 0 ? [rows, page.following] : [rows.slice(0, cut), rows[cut]];
 		if (await this.lookCloser(db, decoder, own)) await confirm();
@@ -93,6 +95,7 @@ export class LogReader {
 		};
 		return {
 			changes,
+			cuts: cutsOf(changes, this.settings.pageSize, (index) => origins[index]),
 			origins,
 			columns: decoder.queries.columns,
 			lastRow: own.at(-1),
@@ -112,8 +115,9 @@ export class LogReader {
 		{ queries }: Decoder,
 		from: LogPlace,
 		head: number,
+		rows: number,
 	): Promise<RowPage<LogRow>> {
-		const { pageSize: rows, pageBytes: bytes } = this.settings;
+		const { pageBytes: bytes } = this.settings;
 		for (; ; this.span *= 4) {
 			const lastBatch = Math.min(from.batch + this.span, head);
 			const page = await queries.page(session, from, lastBatch, { rows, bytes });

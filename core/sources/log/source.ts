@@ -20,6 +20,7 @@ import { type LogBounds, readLogBounds, versionOf } from './bounds';
 import { type Capture, type CaptureSession, schemaVersion, shapeOf } from './capture/model';
 import { stampBacklog } from './capture/stamp';
 import { readCapture } from './capture/store';
+import { Pacing } from './pacing';
 import { type LogPage, LogReader } from './reader';
 import type { Runtime } from './runtime';
 import { ended } from './store';
@@ -180,22 +181,27 @@ export class LogSource implements Source<LogCursor, TablePart> {
 		return this.bounds;
 	}
 
-	async *read(from: LogCursor, head: () => number): AsyncIterable<LogPage> {
+	/** Each read takes `rows` rows, or else as many as suit the ones before. */
+	async *read(from: LogCursor, head: () => number, rows?: number): AsyncIterable<LogPage> {
 		const { known } = this;
 		const { log, capture } = known;
+		const pacing = new Pacing(this.runtime.settings);
 		for (let cursor = from; cursor.batch <= head();) {
 			const lastBatch = head();
 			const page = await this.runtime.readers.use(async (db) => {
 				const confirm = async (): Promise<LogBounds> =>
 					await this.confirm(db, cursor, lastBatch, known);
-				return await log.page(db, cursor, lastBatch, confirm).catch(async (error: unknown) => {
-					// Key triggers read the table, which may just have lost a column.
-					if (hasCode(error, HanaCode.invalidColumn)) await confirm();
-					throw error;
-				});
+				return await log
+					.page(db, cursor, lastBatch, rows ?? pacing.rows, confirm)
+					.catch(async (error: unknown) => {
+						// Key triggers read the table, which may just have lost a column.
+						if (hasCode(error, HanaCode.invalidColumn)) await confirm();
+						throw error;
+					});
 			});
 			if (!page) return;
 			if (page.lastRow) this.witness.read(page.lastRow, this.checkpoint.generation, capture);
+			pacing.learn(page.changes);
 			yield page;
 			cursor = page.resumeAt;
 		}

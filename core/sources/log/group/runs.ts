@@ -4,6 +4,7 @@ import { counters } from '../../../pipeline/position';
 import type { Batch, Change } from '../../../pipeline/source';
 import type { TriggerSettings } from '../../table/settings';
 import type { ShapeColumn } from '../capture/model';
+import { cutsOf, Pacing } from '../pacing';
 import type { LogRow } from '../queries';
 import { justBefore } from '../reader';
 import type { LogSource } from '../source';
@@ -36,14 +37,17 @@ interface Piece {
 /** The next rows have a new schema, and the policy is to stop there. */
 export class AtNewSchema extends Error {}
 
-/** Reads planned transactions through each table's own log reader, a run at a time. */
+/** Reads planned transactions through each table's own log reader, some runs at a time. */
 export class Runs {
 	private readonly stride = new Stride(MAX_TRANSACTIONS);
+	private readonly pacing: Pacing;
 
 	constructor(
 		private readonly sources: LogSource[],
 		private readonly settings: TriggerSettings,
-	) {}
+	) {
+		this.pacing = new Pacing(settings);
+	}
 
 	async *of({ due, next }: WindowPlan, from: GroupCursor): AsyncIterable<GroupBatch> {
 		const { tracks, count } = from;
@@ -57,7 +61,9 @@ export class Runs {
 			else {
 				const changes = await this.together(some, cursor);
 				if (!changes) continue;
-				yield runOf(changes, (passed) => cursorAt(cursor.done + passed));
+				const batch = batchOf(changes, (passed) => cursorAt(cursor.done + passed));
+				this.pacing.learn(batch.changes);
+				yield { ...batch, cuts: cutsOf(batch.changes, this.settings.pageSize) };
 			}
 			done += some.length;
 		}
@@ -66,7 +72,7 @@ export class Runs {
 	private take(due: Transaction[], start: number): Transaction[] {
 		const limit = Math.min(start + this.stride.length, due.length);
 		let [end, rows] = [start + 1, due[start].rows];
-		while (end < limit && (rows += due[end].rows) <= this.settings.pageSize) end++;
+		while (end < limit && (rows += due[end].rows) <= this.pacing.rows) end++;
 		return due.slice(start, end);
 	}
 
@@ -131,7 +137,7 @@ export class Runs {
 			const only = joined('AND', range, inTransactions(own.map(({ id }) => id)));
 			let place = log === within?.log ? within.place : justBefore(first);
 			const start = { ...tracks[log].cursor, ...place, only };
-			for await (const page of this.sources[log].read(start, () => head)) {
+			for await (const page of this.sources[log].read(start, () => head, this.pacing.rows)) {
 				const { origins, columns, resumeAt } = page;
 				const changes = page.changes.map((change, at) => {
 					change.place = `${places.get(change.transactionId)}${change.place}`;
@@ -151,7 +157,7 @@ function marked(changes: Logged[], part: TransactionPart): Logged[] {
 }
 
 /** `cursorAt` gives the cursor after so many of the transactions. */
-function runOf(transactions: Logged[][], cursorAt: (passed: number) => GroupCursor): GroupBatch {
+function batchOf(transactions: Logged[][], cursorAt: (passed: number) => GroupCursor): GroupBatch {
 	let length = 0;
 	const ends = transactions.map((changes) => (length += changes.length));
 	return {

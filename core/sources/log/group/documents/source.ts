@@ -5,6 +5,7 @@ import type { Lane } from '../../../table/connections';
 import { keyToBind, type StoredKey } from '../../../table/partitions';
 import { keyReader } from '../../../table/selection';
 import type { TableSettings } from '../../../table/settings';
+import { cutsOf } from '../../pacing';
 import type { Runtime } from '../../runtime';
 import type { GroupCheckpoint, GroupCursor, GroupPart } from '../cursor';
 import type { GroupBatch } from '../runs';
@@ -110,13 +111,14 @@ export class DocumentSource extends GroupSource {
 			const finishes = isBoundary(end) && (!given || given === 'last');
 			const part = partOf(begins, finishes);
 			const changes = documents.flatMap(
-				(one, at) => this.itemOf(touches[start + at], one, start + at, part) ?? [],
+				(one, at) => this.itemOf(touches[start + at], one, part) ?? [],
 			);
 			const cursorAfter = (id: unknown): GroupCursor | undefined =>
 				run.resumeAfter?.(ends.get(id) as number);
 			const resumeAt = isBoundary(end) ? cursorAfter(transactionAt(end - 1)) : undefined;
 			yield {
 				changes,
+				cuts: cutsOf(changes, runtime.settings.pageSize),
 				resumeAt: end === touches.length ? run.resumeAt : resumeAt,
 				resumeAfter: (index) => cursorAfter(changes[index].transactionId),
 			};
@@ -137,10 +139,9 @@ export class DocumentSource extends GroupSource {
 	private itemOf(
 		touch: Touch,
 		read: Document | undefined,
-		index: number,
 		transactionPart?: TransactionPart,
 	): Change | undefined {
-		const { branch, identity, changes } = touch;
+		const { branch, identity, changes, rank } = touch;
 		const op = operationOf(touch, this.branches);
 		const document = op === 'insert' ? (read ?? asCreated(touch, this.branches)) : read;
 		if (op !== 'delete' && !document) return undefined;
@@ -148,7 +149,7 @@ export class DocumentSource extends GroupSource {
 		const header = changes.findLast(({ log }) => this.branches[log] === branch);
 		return {
 			id: `${first.id}:${identity}`,
-			place: first.place + counters(index),
+			place: first.place + counters(rank),
 			table: branch.selection.table,
 			op,
 			key: document ? keyReader(branch.selection)(document.after) : (header as Change).key,

@@ -16,6 +16,8 @@ export interface Reference {
 /** What one transaction did to one document. */
 export interface Touch extends Reference {
 	changes: Logged[];
+	/** Tells it from other documents that its first change touched, however the changes were read. */
+	rank: number;
 }
 
 type Claim = Reference & { change: Logged };
@@ -62,9 +64,11 @@ export async function touchesOf(
 		);
 	}
 	const touches = new Map<string, Touch>();
+	let latest: Touch | undefined;
 	for (const { change, ...reference } of claims) {
 		const name = `${change.transactionId} ${tree.indexOf(reference.branch)} ${reference.identity}`;
-		const touch = touches.get(name) ?? { ...reference, changes: [] };
+		const rank = latest?.changes[0] === change ? latest.rank + 1 : 0;
+		const touch = touches.get(name) ?? (latest = { ...reference, changes: [], rank });
 		touches.set(name, touch);
 		if (touch.changes.at(-1) !== change) touch.changes.push(change);
 	}

@@ -86,7 +86,7 @@ export class LakeSink implements Sink {
 	}
 
 	private async writeStep(folder: TableFolder, step: TableChanges, report: LakeReport) {
-		const { schema, events } = step;
+		const { events } = step;
 		const [{ op, position }] = events;
 		const ledger = await folder.readLedger();
 		if (generationOf(position) === 0) {
@@ -97,12 +97,7 @@ export class LakeSink implements Sink {
 		const takesAll = this.options.afterCopy === 'remove' && op === 'copyStart';
 		let stored = progressOf(folder, ledger, step, takesAll);
 		const continued = stored.position && !startsAfresh(stored, events) ? ledger : undefined;
-		if (continued) {
-			if (!(await folder.hasFile(continued.firstFile))) {
-				throw new CopyNeeded(schema, `files have been removed from ${folder.address}`);
-			}
-			stored = await withPartitions(folder, continued, events);
-		}
+		if (continued) stored = await withPartitions(folder, continued, events);
 		const { due, progress } = advance(stored, step);
 		report.skipped += events.length - due.length;
 		if (due.length === 0) return;
@@ -145,7 +140,11 @@ export class LakeSink implements Sink {
 		if (ledger && !replacesAll) refuseOtherValues(ledger, schema, columns, replaces);
 		if (!isFresh) refuseStaleColumn(ledger!, schema, fields);
 		const plan = { schema, columns, fields, load: own.load, replaces };
-		const { bytes, charactersReplaced } = await changeFile(plan, events);
+		const [isIntact, { bytes, charactersReplaced }] = await Promise.all([
+			isFresh || folder.hasFile(ledger!.firstFile),
+			changeFile(plan, events),
+		]);
+		if (!isIntact) throw new CopyNeeded(schema, `files have been removed from ${folder.address}`);
 		const file = await folder.addFile(own.load, bytes);
 		report.files.push(folder.address + file);
 		report.charactersReplaced += charactersReplaced;

@@ -12,5 +12,14 @@ export class SapHanaTargetApi implements ICredentialType {
 
 	documentationUrl = 'https://www.npmjs.com/package/n8n-nodes-sap-hana';
 
-	properties: INodeProperties[] = [];
+	// These replace inherited fields that only matter for browsing and reading a source.
+	properties: INodeProperties[] = [
+		{ displayName: 'Label Language', name: 'labelLanguage', type: 'hidden', default: 'E' },
+		{
+			displayName: 'Include System Objects',
+			name: 'includeSystemObjects',
+			type: 'hidden',
+			default: false,
+		},
+	];
 }

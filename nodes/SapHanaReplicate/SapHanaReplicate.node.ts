@@ -19,7 +19,7 @@ import { sapHanaMySqlTargetTest } from './mysql';
 import { sapHanaPostgresTargetTest } from './postgres';
 import { preview } from './preview';
 import { repair } from './repair';
-import { folderField, sapHanaS3TargetTest } from './s3';
+import { folderField, sapHanaS3TargetTest, writesFilesField } from './s3';
 import { sourceFields } from './source';
 
 const OPERATIONS = { apply, preview, compare, repair };
@@ -75,7 +75,7 @@ export class SapHanaReplicate implements INodeType {
 				name: 'sapHanaApi',
 				displayName: 'Source Credential',
 				testedBy: 'sapHanaConnectionTest',
-				displayOptions: { hide: flattening },
+				displayOptions: { hide: { ...flattening, writesFiles: [true] } },
 			},
 		],
 		properties: [
@@ -147,6 +147,7 @@ export class SapHanaReplicate implements INodeType {
 				displayOptions: { hide: { target: ['s3'], ...flattening } },
 			},
 			folderField,
+			writesFilesField,
 			...sourceFields,
 			...rowFields,
 			{

@@ -34,6 +34,18 @@ export const folderField: INodeProperties = {
 	description: 'Each table gets a folder within this one. Leave empty for the top of the bucket.',
 };
 
+/**
+ * Hides the Source Credential, which on S3 only Preview uses. n8n cannot hide by two conditions
+ * together, but gives this field its value only while both hold.
+ */
+export const writesFilesField: INodeProperties = {
+	displayName: 'Writes Files',
+	name: 'writesFiles',
+	type: 'hidden',
+	default: true,
+	displayOptions: { show: { operation: ['apply'], target: ['s3'] } },
+};
+
 /** The text is not repeated, since it may be a secret in the wrong field. */
 function checked(text: string, form: RegExp, label: string, hint: string): string {
 	if (form.test(text)) return text;

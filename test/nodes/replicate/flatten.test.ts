@@ -65,18 +65,14 @@ test('what it cannot net fails the run', async () => {
 
 test.each([
 	[{ operation: 'flatten' }, [], ['operation'], 2],
-	[
-		{ target: 's3' },
-		['sapHanaS3TargetApi', 'sapHanaApi'],
-		['operation', 'target', 'folder', 'options'],
-		1,
-	],
+	[{ target: 's3' }, ['sapHanaS3TargetApi'], ['operation', 'target', 'folder', 'options'], 1],
 ])('the form for %j shows only what has an effect', (parameters, credentials, fields, outputs) => {
 	const workflow = workflowFrom({ nodes: [nodeOf({ ...FLATTEN, parameters })], connections: {} });
 	const [node] = Object.values(workflow.nodes);
 	const { description } = nodeTypes.getByName(node.type);
 	const shown = (list) =>
 		list
+			.filter(({ type }) => type !== 'hidden')
 			.filter((it) => NodeHelpers.displayParameter(node.parameters, it, node, description))
 			.flatMap(({ name }) => (name === 'credentials' ? [] : name));
 	expect(shown(description.credentials)).toEqual(credentials);

@@ -9,6 +9,15 @@ export const byColumn = {
 	hide: { '/runMode': ['fullEveryRun'] },
 };
 
+/** With Changes Only, triggers can still reload a table, and cursor columns never copy one. */
+export const forCopies = (field: INodeProperties): INodeProperties[] => [
+	{ ...field, displayOptions: { hide: { '/runMode': ['changesOnly'] } } },
+	{
+		...field,
+		displayOptions: { show: { '/runMode': ['changesOnly'] }, hide: { '/detectBy': ['column'] } },
+	},
+];
+
 export async function getCursorColumns(
 	this: ILoadOptionsFunctions,
 ): Promise<INodePropertyOptions[]> {

@@ -8,7 +8,7 @@ import {
 	numbersAsTextOption,
 	sapValuesOption,
 } from '../shared/valueOptions';
-import { cursorOptions } from './cursorFields';
+import { cursorOptions, forCopies } from './cursorFields';
 
 const withCapture: INodeProperties[] = [
 	captureSchemaOption,
@@ -28,6 +28,7 @@ const withCapture: INodeProperties[] = [
 		typeOptions: { minValue: 0 },
 		description:
 			'How often a Replicate node behind this one compares its table with the source and mends what differs. With 0 it never does.',
+		displayOptions: { hide: { '/deliver': ['documents'] } },
 	},
 	{
 		displayName: 'Checkpoint Key',
@@ -121,15 +122,15 @@ const withoutCapture: INodeProperties[] = [
 	},
 ];
 
-const always: INodeProperties[] = [
-	{
+const general: INodeProperties[] = [
+	...forCopies({
 		displayName: 'Concurrent Partitions',
 		name: 'copyConcurrency',
 		type: 'number',
 		default: 4,
 		typeOptions: { minValue: 1, maxValue: 32 },
 		description: 'How many partitions of a full copy are read and run at a time',
-	},
+	}),
 	{
 		displayName: 'Max Data in Flight (MB)',
 		name: 'inFlightMegabytes',
@@ -138,14 +139,14 @@ const always: INodeProperties[] = [
 		typeOptions: { minValue: 1, maxValue: 4096 },
 		description: "The most that the pages of all the node's tables hold at a time, read or running",
 	},
-	{
+	...forCopies({
 		displayName: 'Max Rows per Second',
 		name: 'maxRowsPerSecond',
 		type: 'number',
 		default: 0,
 		typeOptions: { minValue: 0 },
 		description: 'Slows full copies down to spare the source. With 0 there is no limit.',
-	},
+	}),
 	{
 		displayName: 'Page Size',
 		name: 'pageSize',
@@ -189,10 +190,12 @@ export const optionsField: INodeProperties = {
 	options: [
 		...withCapture.map((field) => ({
 			...field,
-			displayOptions: { hide: { ...onlyCopies, '/detectBy': ['column'] } },
+			displayOptions: {
+				hide: { ...onlyCopies, '/detectBy': ['column'], ...field.displayOptions?.hide },
+			},
 		})),
 		...cursorOptions,
 		...withoutCapture.map((field) => ({ ...field, displayOptions: { show: onlyCopies } })),
-		...always,
+		...general,
 	].sort((a, b) => a.displayName.localeCompare(b.displayName)),
 };

@@ -46,6 +46,7 @@ export const deliveryFields: INodeProperties[] = [
 		typeOptions: { minValue: 0, maxValue: 1000 },
 		description:
 			'After this many failed runs, find the change that fails and skip it. A failed execution keeps the change. With 0, nothing is ever skipped.',
+		displayOptions: { hide: { waitForRuns: [false] } },
 	},
 	{
 		displayName: 'Wait for Runs',

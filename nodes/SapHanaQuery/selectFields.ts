@@ -83,6 +83,16 @@ export const selectFields: INodeProperties[] = [
 			{ name: 'AND', value: 'and', description: 'Rows that meet every condition' },
 			{ name: 'OR', value: 'or', description: 'Rows that meet at least one' },
 		],
+		displayOptions: {
+			show: { ...operationShown, 'where.conditions[1]': [{ _cnd: { exists: true } }] },
+		},
+	},
+	// n8n drops the value of a field that depends on a list. A hidden one of the same name keeps it.
+	{
+		displayName: 'Combine Conditions',
+		name: 'combine',
+		type: 'hidden',
+		default: 'and',
 		displayOptions: { show: operationShown },
 	},
 	{

@@ -9,6 +9,19 @@ export const BATCH_SIZE = { name: 'Batch Size', min: 1, max: 10_000, fallback: 1
 
 const only = (...operations: string[]) => ({ show: { '/operation': operations } });
 
+const keyColumns: INodeProperties = {
+	displayName: 'Key Column Names or IDs',
+	name: 'keyColumns',
+	type: 'multiOptions',
+	default: [],
+	typeOptions: {
+		loadOptionsMethod: 'getColumns',
+		loadOptionsDependsOn: ['schema.value', 'table.value'],
+	},
+	description:
+		'The columns that identify a row, in place of the primary key. Choose from the list, or specify IDs using an <a href="https://docs.n8n.io/code/expressions/">expression</a>.',
+};
+
 const loading: INodeProperties[] = [
 	{
 		displayName: 'Batch Size',
@@ -18,19 +31,8 @@ const loading: INodeProperties[] = [
 		typeOptions: { minValue: BATCH_SIZE.min, maxValue: BATCH_SIZE.max },
 		description: 'How many rows are sent at once',
 	},
-	{
-		displayName: 'Key Column Names or IDs',
-		name: 'keyColumns',
-		type: 'multiOptions',
-		default: [],
-		typeOptions: {
-			loadOptionsMethod: 'getColumns',
-			loadOptionsDependsOn: ['schema.value', 'table.value'],
-		},
-		description:
-			'The columns that identify a row, in place of the primary key. An insert uses them to skip duplicates. Choose from the list, or specify IDs using an <a href="https://docs.n8n.io/code/expressions/">expression</a>.',
-		displayOptions: only('insert', 'upsert', 'update', 'delete'),
-	},
+	{ ...keyColumns, displayOptions: only('upsert', 'update', 'delete') },
+	{ ...keyColumns, displayOptions: { show: { '/operation': ['insert'], skipDuplicates: [true] } } },
 	{
 		displayName: 'Output',
 		name: 'output',

@@ -81,6 +81,7 @@ export function readSettings(context: IExecuteFunctions, options: IDataObject): 
 	const isOn = (name: string): boolean => String(options[name]) === 'true';
 	const createTable = CREATING.includes(operation) && isOn('createTable');
 	const evolves = options.evolveSchema === undefined ? createTable : isOn('evolveSchema');
+	const evolveSchema = EVOLVING.includes(operation) && evolves;
 	const transactions = operation === 'replace' ? 'single' : (options.transactions ?? 'perBatch');
 	const separator = choice('Decimal Separator', options.decimalSeparator ?? '', ['', '.', ',']);
 	const isOff = (name: string): boolean => String(options[name]) === 'false';
@@ -99,9 +100,13 @@ export function readSettings(context: IExecuteFunctions, options: IDataObject): 
 		keyColumns: operation === 'replace' ? matchColumns(context) : namesIn(options.keyColumns),
 		skipDuplicates: operation === 'insert' && isOn('skipDuplicates'),
 		createTable,
-		evolveSchema: EVOLVING.includes(operation) && evolves,
+		evolveSchema,
 		widen: EVOLVING.includes(operation) && !isOff('evolveSchema'),
-		definitions: definitionsOf(context, isOn('keepCase')),
+		// The node keeps its definitions while the form hides them.
+		definitions:
+			createTable || evolveSchema
+				? definitionsOf(context, isOn('keepCase'))
+				: { columns: [], primaryKey: [], indexes: [] },
 		keepCase: isOn('keepCase'),
 		numbersAsDecimal: isOn('numbersAsDecimal'),
 		ignoreUnknownFields: isOn('ignoreUnknownFields'),

@@ -82,6 +82,16 @@ describe('a missing table', () => {
 		expect(shown).toHaveLength(count);
 	});
 
+	test.each(['insert', 'delete'])(
+		'%s ignores definitions that the form hides',
+		async (operation) => {
+			const t = await table('ID INTEGER PRIMARY KEY');
+			const { error } = await write(t, [{ ID: 1 }], { operation, columnDefinitions: '[{"name": ' });
+			expect(error).toBeUndefined();
+			expect(await ids(t)).toEqual(operation === 'insert' ? [1] : []);
+		},
+	);
+
 	test.each([
 		['JSON', { columnDefinitions: JSON.stringify(DEFINITIONS) }],
 		['a list', { columnDefinitions: DEFINITIONS }],

@@ -99,7 +99,7 @@ function creation(
 	const { columns, primaryKey, indexes } = request.definitions;
 	const name = newName(request.table, request.keepCase);
 	const wanted = { schema, name, columns: [...columns, ...fresh], primaryKey, indexes };
-	if (primaryKey.length > 0 || !isKeyed(request)) return wanted;
+	if (primaryKey.length > 0 || request.operation === 'replace') return wanted;
 	return { ...wanted, primaryKey: chosenKeys(request, tableAfter(wanted)) };
 }
 

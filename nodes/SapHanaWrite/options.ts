@@ -19,7 +19,7 @@ const keyColumns: INodeProperties = {
 		loadOptionsDependsOn: ['schema.value', 'table.value'],
 	},
 	description:
-		'The columns that identify a row, in place of the primary key. Choose from the list, or specify IDs using an <a href="https://docs.n8n.io/code/expressions/">expression</a>.',
+		'The columns that identify a row, in place of the primary key. A new table gets them as its key. Choose from the list, or specify IDs using an <a href="https://docs.n8n.io/code/expressions/">expression</a>.',
 };
 
 const loading: INodeProperties[] = [
@@ -33,6 +33,13 @@ const loading: INodeProperties[] = [
 	},
 	{ ...keyColumns, displayOptions: only('upsert', 'update', 'delete') },
 	{ ...keyColumns, displayOptions: { show: { '/operation': ['insert'], skipDuplicates: [true] } } },
+	{
+		...keyColumns,
+		displayOptions: {
+			show: { '/operation': ['insert'], createTable: [true] },
+			hide: { skipDuplicates: [true] },
+		},
+	},
 	{
 		displayName: 'Output',
 		name: 'output',

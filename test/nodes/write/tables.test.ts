@@ -54,6 +54,13 @@ describe('a missing table', () => {
 		expect(await read('Prices')).toEqual([{ Id: 1, 'Preis (€)': 19.99 }]);
 	});
 
+	test('takes its primary key from Key Columns on a plain insert too', async () => {
+		const t = name();
+		await write(t, [{ id: 1, n: 1 }], { options: { createTable: true, keyColumns: ['id'] } });
+		await write(t, [{ id: 1, n: 2 }], { operation: 'upsert' });
+		expect(await read(t)).toEqual([{ ID: 1, N: 2 }]);
+	});
+
 	const DEFINITIONS = [
 		{ name: 'id', type: 'integer', primaryKey: true },
 		{ name: 'code', type: 'NVARCHAR(4)', unique: true },

@@ -3,6 +3,8 @@ import { formOf, timesIn } from '../../fixtures/form';
 test.each([
 	['insert', {}, 0],
 	['insert', { skipDuplicates: true }, 1],
+	['insert', { createTable: true }, 1],
+	['insert', { createTable: true, skipDuplicates: true }, 1],
 	['upsert', {}, 1],
 	['upsert', { skipDuplicates: true }, 1],
 	['replace', {}, 0],

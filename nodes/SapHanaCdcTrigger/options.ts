@@ -56,15 +56,6 @@ const withCapture: INodeProperties[] = [
 			'How long the workflow may stay unpublished before it loses its subscription. The default is 30 days.',
 	},
 	{
-		displayName: 'Ignore Users',
-		name: 'ignoreUsers',
-		type: 'string',
-		default: '',
-		placeholder: 'e.g. ARCHIVER, BATCH_ARC',
-		description:
-			'Database or application users whose deletes are not delivered, such as an archiving run. Reloads and Repair then remove no rows.',
-	},
-	{
 		displayName: 'On Schema Change or Gap',
 		name: 'onSchemaChange',
 		type: 'options',
@@ -123,6 +114,16 @@ const withoutCapture: INodeProperties[] = [
 ];
 
 const general: INodeProperties[] = [
+	// Shown where it is refused too: n8n would drop a hidden value, and a copy then remove the kept rows.
+	{
+		displayName: 'Ignore Users',
+		name: 'ignoreUsers',
+		type: 'string',
+		default: '',
+		placeholder: 'e.g. ARCHIVER, BATCH_ARC',
+		description:
+			'Database or application users whose deletes are not delivered, such as an archiving run. Needs Triggers. Reloads and Repair then remove no rows.',
+	},
 	...forCopies({
 		displayName: 'Concurrent Partitions',
 		name: 'copyConcurrency',

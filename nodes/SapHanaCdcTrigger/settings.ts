@@ -96,7 +96,7 @@ export function readSettings(
 		pageBytes: number('pageMegabytes') * 2 ** 20,
 		operations: operations(options.operations),
 		sapClient: parseClient(options.sapClient, sapClient),
-		ignoreUsers: ignoredUsers(options.ignoreUsers, detectBy),
+		ignoreUsers: ignoredUsers(options.ignoreUsers, runMode, detectBy),
 		sapValues: options.sapValues === true,
 		labelLanguage,
 		inFlightBytes: number('inFlightMegabytes') * 2 ** 20,
@@ -131,14 +131,14 @@ function policy(value: unknown, runMode: RunMode): Policy['onGap'] {
 	return runMode === 'changesOnly' ? 'carryOn' : 'reload';
 }
 
-/** Key triggers read a row when they deliver it, so one that is archived before that would never arrive. */
-function ignoredUsers(value: unknown, detectBy: string): string[] {
+/** The other modes read a row when they deliver it, so one that is archived before that would never arrive. */
+function ignoredUsers(value: unknown, runMode: RunMode, detectBy: string): string[] {
 	const users = nameList(String(value ?? '').replaceAll(';', ',')).map((name) =>
 		foldName(bareName(name)),
 	);
-	if (users.length === 0 || detectBy === 'triggers') return users;
+	if (users.length === 0 || (detectBy === 'triggers' && runMode !== 'fullEveryRun')) return users;
 	throw new InputError(
 		'Ignore Users works only when changes are detected by Triggers',
-		'Otherwise a kept row could lack its last change. Set Detect Changes By to Triggers, or empty Ignore Users.',
+		'Otherwise a kept row could lack its last change. Set Detect Changes By to Triggers, with a Run Mode that has changes. Or empty Ignore Users, and copies will remove the rows kept so far.',
 	);
 }

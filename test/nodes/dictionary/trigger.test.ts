@@ -178,7 +178,10 @@ test("an ignored user's deletes are not delivered, and neither a reload nor Repa
 	expect(await rig.rows(t)).toEqual([[1], [2], [5]]);
 });
 
-test('Ignore Users is refused with Key Triggers, which could miss the last change of a kept row', async () => {
-	const parameters = { tables: ['VBAK'], detectBy: 'keyTriggers', options: { ignoreUsers: 'A' } };
-	await expect(cdc.start('VBAK', { parameters })).rejects.toThrow('Ignore Users works only');
-});
+test.each([{ detectBy: 'keyTriggers' }, { detectBy: 'column' }, { runMode: 'fullEveryRun' }])(
+	'Ignore Users is refused, and not dropped, with %j',
+	async (mode) => {
+		const parameters = { tables: ['VBAK'], ...mode, options: { ignoreUsers: 'A' } };
+		await expect(cdc.start('VBAK', { parameters })).rejects.toThrow('Ignore Users works only');
+	},
+);

@@ -20,6 +20,7 @@ export class SignInGuard {
 	constructor(
 		credential: unknown,
 		private readonly countsTowardsLock: (error: unknown) => boolean,
+		private readonly pauseMs = PAUSE_MS,
 	) {
 		this.id = credentialDigest(credential);
 	}
@@ -42,11 +43,11 @@ export class SignInGuard {
 		return await attempt;
 	}
 
-	/** Waits for no other. `atOnce` spends the second try without the pause before it. */
-	async attempt<T>(work: () => Promise<T>, { atOnce = false } = {}): Promise<T> {
+	/** Waits for no other. */
+	async attempt<T>(work: () => Promise<T>): Promise<T> {
 		const last = refusals.get(this.id);
 		if (last) {
-			const due = atOnce || Date.now() >= last.at + PAUSE_MS;
+			const due = Date.now() >= last.at + this.pauseMs;
 			if (!due || last.count >= MAX_REFUSALS) throw last.error;
 			// The second try is taken, though its answer is still to come.
 			last.at = Date.now();

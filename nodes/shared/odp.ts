@@ -44,6 +44,7 @@ export async function openOdp(
 		kept = { digest, logon: new Logon(direct ? guardOf(credential) : undefined) };
 		logons.set(context, kept);
 	}
+	kept.logon.beginPoll();
 	return new ODataClient(transport, systemOf(credential), options, kept.logon);
 }
 
@@ -60,8 +61,9 @@ export async function sapOdpConnectionTest(
 	{ data = {} }: ICredentialsDecrypted,
 ): Promise<INodeCredentialTestResult> {
 	return await testResult(async () => {
-		await probeCatalog(new ODataClient(testTransport(this, data), systemOf(data), PROMPT));
-		guardOf(data)?.forgive();
+		// Someone is waiting for the answer, so the second try comes without a pause.
+		const logon = new Logon(guardOf(data, 0));
+		await probeCatalog(new ODataClient(testTransport(this, data), systemOf(data), PROMPT, logon));
 		return 'Signed in and read the service catalogue';
 	});
 }

@@ -53,10 +53,13 @@ function signInOf(credential: Credential): HttpSignIn {
 }
 
 /** Only a password can lock a user. */
-export function guardOf(credential: Credential): SignInGuard | undefined {
+export function guardOf(credential: Credential, pauseMs?: number): SignInGuard | undefined {
 	const signIn = signInOf(credential);
-	return signIn.auth && new SignInGuard([systemOf(credential), signIn], isLogonRefusal);
+	return signIn.auth && new SignInGuard([systemOf(credential), signIn], isLogonRefusal, pauseMs);
 }
+
+const signInFor = (request: HttpRequest, signIn: HttpSignIn): HttpSignIn =>
+	request.withoutPassword ? { agentOptions: signIn.agentOptions } : signIn;
 
 /** A stream, so that an oversized reply is refused before it is all in memory. */
 const optionsOf = ({ url, headers, signal, timeoutMs }: HttpRequest): IHttpRequestOptions => ({
@@ -81,7 +84,9 @@ const replyOf = ({ statusCode, headers, body }: FullResponse): HttpReply => ({
 export function directTransport(context: HttpContext, credential: Credential): Transport {
 	const signIn = signInOf(credential);
 	return async (request) =>
-		replyOf(await context.helpers.httpRequest({ ...optionsOf(request), ...signIn }));
+		replyOf(
+			await context.helpers.httpRequest({ ...optionsOf(request), ...signInFor(request, signIn) }),
+		);
 }
 
 export function oAuth2Transport(context: HttpContext, credential: Credential): Transport {
@@ -119,17 +124,17 @@ export function testTransport(
 	credential: Credential,
 ): Transport {
 	const signIn = signInOf(credential);
-	return async ({ url, headers, timeoutMs }) =>
+	return async (request) =>
 		replyOf(
 			await context.helpers.request({
-				uri: url,
-				headers,
-				timeout: timeoutMs,
+				uri: request.url,
+				headers: request.headers,
+				timeout: request.timeoutMs,
 				useStream: true,
 				resolveWithFullResponse: true,
 				followRedirect: false,
 				simple: false,
-				...signIn,
+				...signInFor(request, signIn),
 			}),
 		);
 }

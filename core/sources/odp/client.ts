@@ -13,6 +13,8 @@ export interface HttpRequest {
 	headers: Record<string, string>;
 	timeoutMs: number;
 	signal: AbortSignal;
+	/** For a request that needs none, since each wrong one counts towards locking the user. */
+	withoutPassword: boolean;
 }
 
 /** A signed GET that follows no redirect, and resolves for every status. */
@@ -109,11 +111,12 @@ export class ODataClient {
 			},
 		});
 		try {
-			return await this.logon.request(url, signal, async (cookie, keep) => {
+			return await this.logon.request(url, signal, async (additions, keep) => {
 				heardAt = undefined;
 				const reply = await this.transport({
 					url,
-					headers: { ...headers, ...cookie },
+					headers: { ...headers, ...additions.headers },
+					withoutPassword: additions.withoutPassword,
 					timeoutMs,
 					signal,
 				});
@@ -135,6 +138,7 @@ export class ODataClient {
 		const request = {
 			url: pingUrl(this.gateway),
 			headers: {},
+			withoutPassword: true,
 			timeoutMs: this.options.timeoutMs,
 			signal,
 		};

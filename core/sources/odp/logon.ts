@@ -1,48 +1,67 @@
 import { CookieJar } from 'tough-cookie';
 
 import type { SignInGuard } from '../../driver/signInGuard';
-import { isLogonRefusal } from './refusal';
+import { htmlTitle, isLogonRefusal, Refusal } from './refusal';
 
-/** Sends the request with these headers, and shows the reply's headers to `keep`. */
+/** Sends the request with these additions, and shows the reply's headers to `keep`. */
 type SignedRequest = (
-	headers: Record<string, string>,
+	additions: { headers: Record<string, string>; withoutPassword: boolean },
 	keep: (headers: Record<string, unknown>) => void,
 ) => Promise<string>;
 
 /** One security session in SAP. Without its cookie, every request would open another. */
 export class Logon {
 	private readonly jar = new CookieJar();
-	private signedIn = false;
+	/** Lets requests skip the guard's line where SAP gives no session, since a long one would hold it up. */
+	private passwordWorked = false;
 
 	/** Only a password needs a guard. */
 	constructor(private readonly guard?: SignInGuard) {}
 
+	/** The password may have changed in SAP since the last poll. */
+	beginPoll(): void {
+		this.passwordWorked = false;
+	}
+
 	async request(url: string, signal: AbortSignal, send: SignedRequest): Promise<string> {
-		const { jar, guard, signedIn } = this;
-		let cookie = '';
-		const attempt = async (): Promise<string> => {
-			cookie = jar.getCookieStringSync(url);
-			const text = await send(cookie ? { Cookie: cookie } : {}, (headers) => {
-				for (const line of [headers['set-cookie'] ?? []].flat()) {
-					jar.setCookieSync(String(line), url, { ignoreError: true });
-				}
-			}).catch((error: unknown) => {
+		const { jar, guard } = this;
+		const attempt = async (withoutPassword: boolean): Promise<string> => {
+			const cookie = jar.getCookieStringSync(url);
+			return await send(
+				{ headers: cookie ? { Cookie: cookie } : {}, withoutPassword },
+				(headers) => {
+					for (const line of [headers['set-cookie'] ?? []].flat()) {
+						jar.setCookieSync(String(line), url, { ignoreError: true });
+					}
+				},
+			);
+		};
+		if (jar.getCookieStringSync(url).includes('SAP_SESSIONID_')) {
+			// Sessions can end together, and SAP would count a changed password once for each request.
+			const text = await attempt(true).catch((error: unknown) => {
+				if (!isLogonRefusal(error) && !isRedirect(error)) throw error;
+			});
+			// With single sign-on, an ended session gets a redirect or a sign-in page instead of a 401.
+			if (text !== undefined && !htmlTitle(text)) return text;
+			this.end();
+		}
+		const signIn = async (): Promise<string> => {
+			const text = await attempt(false).catch((error: unknown) => {
 				if (isLogonRefusal(error)) this.end();
 				throw error;
 			});
-			this.signedIn = true;
+			this.passwordWorked = true;
 			return text;
 		};
-		const first = signedIn ? guard?.attempt(attempt) : guard?.signIn(attempt, signal);
-		return await (first ?? attempt()).catch(async (error: unknown) => {
-			if (!cookie || !isLogonRefusal(error)) throw error;
-			// It may be only the session that has ended.
-			return await (guard?.attempt(attempt, { atOnce: true }) ?? attempt());
-		});
+		if (!guard) return await signIn();
+		return await (this.passwordWorked ? guard.attempt(signIn) : guard.signIn(signIn, signal));
 	}
 
 	private end(): void {
 		this.jar.removeAllCookiesSync();
-		this.signedIn = false;
+		this.passwordWorked = false;
 	}
 }
+
+const isRedirect = (error: unknown): boolean =>
+	error instanceof Refusal && error.status >= 300 && error.status < 400;

@@ -28,6 +28,16 @@ const triggerWith = (credential) => ({
 const clientOf = (trigger = triggerWith(sap.credential), options = {}) =>
 	openOdp(trigger, 'sapOdpApi', { timeoutMs: 60_000, retries: 0, ...options });
 const poll = async (trigger) => await readEntitySets(await clientOf(trigger), SERVICE);
+const withPassword = () => sap.requests.filter(({ headers }) => headers.authorization);
+const testOf = async (credential) => await testCredential('sapOdpAdmin', 'sapOdpApi', credential);
+const allRefused = async (requests) =>
+	await Promise.all(requests.map((request) => expect(request).rejects.toThrow('HTTP 401')));
+
+function changePasswordInSap() {
+	sap.credential.password = 'changed';
+	sap.sessions.clear();
+	sap.requests.length = 0;
+}
 
 describe('the security session', () => {
 	test('is one for each trigger, over all its polls', async () => {
@@ -48,6 +58,26 @@ describe('the security session', () => {
 			await poll(trigger);
 			expect(sap.requests.at(-1).headers.cookie).toBeUndefined();
 		}
+	});
+
+	test.each([
+		['a redirect', { status: 302, headers: { Location: '/sign-in' } }],
+		['a sign-in page', { body: '<html><title>Logon</title></html>' }],
+	])('is opened again where single sign-on answers its end with %s', async (_, reply) => {
+		const trigger = triggerWith(sap.credential);
+		await poll(trigger);
+		sap.sessions.clear();
+		sap.intercept = ({ headers }) => (headers.authorization ? undefined : reply);
+		expect(await poll(trigger)).toHaveLength(1);
+		expect(sap.sessions.size).toBe(1);
+	});
+
+	test('outlasts a refusal that is not about the sign-in', async () => {
+		const trigger = triggerWith(sap.credential);
+		await poll(trigger);
+		await expect(readAll(await clientOf(trigger), `${PATH}X`)).rejects.toThrow('HTTP 403');
+		await poll(trigger);
+		expect(sap.sessions.size).toBe(1);
 	});
 
 	test('is not carried over to an edited credential', async () => {
@@ -77,18 +107,64 @@ describe('a wrong password', () => {
 		expect(await poll(triggers[0])).toHaveLength(1);
 	});
 
-	test('is sent twice after a change in SAP, and again once a test has passed', async () => {
+	test('is held back after a change in SAP, until a test has passed', async () => {
 		const credential = { ...sap.credential };
 		const trigger = triggerWith(credential);
 		await poll(trigger);
-		sap.sessions.clear();
-		sap.credential.password = 'changed';
+		changePasswordInSap();
 		for (let polls = 0; polls < 3; polls++) await expect(poll(trigger)).rejects.toThrow('HTTP 401');
-		expect(sap.requests).toHaveLength(3);
+		expect(withPassword()).toHaveLength(1);
 		sap.credential.password = credential.password;
-		expect((await testCredential('sapOdpAdmin', 'sapOdpApi', credential)).status).toBe('OK');
+		expect((await testOf(credential)).status).toBe('OK');
 		expect(await poll(trigger)).toHaveLength(1);
 	});
+
+	test.each([
+		['whose sessions end together', undefined],
+		['to which SAP gives no session', () => ({ body: sap.metadata })],
+	])('is sent once by triggers %s', async (_, intercept) => {
+		const triggers = [1, 2, 3, 4].map(() => triggerWith({ ...sap.credential }));
+		sap.intercept = intercept;
+		await Promise.all(triggers.map(poll));
+		sap.intercept = undefined;
+		changePasswordInSap();
+		await allRefused(triggers.map(poll));
+		expect(withPassword()).toHaveLength(1);
+	});
+
+	test('is sent once by partitions whose session ends in the middle of a poll', async () => {
+		const client = await clientOf(triggerWith({ ...sap.credential }));
+		await readEntitySets(client, SERVICE);
+		changePasswordInSap();
+		await allRefused([1, 2, 3, 4].map(() => readAll(client, PATH)));
+		expect(withPassword()).toHaveLength(1);
+	});
+
+	test('is sent twice by tests of the credential and triggers together', async () => {
+		const credential = { ...sap.credential, password: 'wrong' };
+		const results = await Promise.all([1, 2, 3, 4].map(() => testOf(credential)));
+		await allRefused([poll(triggerWith(credential))]);
+		expect(withPassword()).toHaveLength(2);
+		for (const { message } of results) expect(message).toMatch(/HTTP 401.*change any field/);
+		sap.credential.password = credential.password;
+		expect((await testOf({ ...credential, language: 'EN' })).status).toBe('OK');
+	});
+});
+
+test.each([
+	['a session', { 'Set-Cookie': 'SAP_SESSIONID_ERP_100=1; path=/' }],
+	['no session', {}],
+])('a long extraction with %s holds up no other trigger', async (_, headers) => {
+	let finish;
+	const extracted = new Promise((resolve) => (finish = resolve));
+	sap.intercept = ({ member }) => (member === SET ? extracted : { headers, body: sap.metadata });
+	const client = await clientOf();
+	await readEntitySets(client, SERVICE);
+	const rows = readAll(client, PATH);
+	await until(() => sap.requests.length === 2);
+	expect(await poll(triggerWith(sap.credential))).toHaveLength(1);
+	finish({ body: { d: { results: [] } } });
+	expect(await rows).toEqual([]);
 });
 
 describe('silence', () => {
@@ -115,6 +191,7 @@ describe('silence', () => {
 			if (!isPing(request)) await until(() => sap.requests.filter(isPing).length > 1);
 		};
 		expect(await readAll(await clientOf(undefined, { quietMs: 600 }), PATH)).toEqual([]);
+		expect(withPassword().filter(isPing)).toEqual([]);
 	});
 });
 

@@ -334,7 +334,8 @@ describe('a failing server', () => {
 
 	test('makes a delta that breaks off start again from its token', async () => {
 		const trigger = await odp.subscribed(PAGES_OF_ONE);
-		failFor(1, laterPage, { body: '<html><title>Maintenance</title></html>' });
+		// The first such page is taken for an ended session.
+		failFor(2, laterPage, { body: '<html><title>Maintenance</title></html>' });
 		odp.sap.put(order(1), order(2));
 		await has(trigger, 'insert 2');
 		expect(summary(trigger.events).slice(2)).toEqual(['insert 1', 'insert 1', 'insert 2']);

@@ -2,6 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 
 import type { JsonRow } from '../../values/json';
 import { halt } from './halt';
+import type { Image } from './images';
 import type { EntitySelection } from './selection';
 
 /**
@@ -12,13 +13,37 @@ export function refuseDuplicateKeys(selection: EntitySelection): (key: JsonRow) 
 	if (selection.keyIsUnique) return () => undefined;
 	const seen = new Digests();
 	return (key) => {
-		if (seen.add(JSON.stringify(key))) return;
-		throw halt(
-			`${selection.set.name} has several rows with the same ${selection.key.slice(0, 20).join(', ')}`,
-			'Set Key Columns to columns that tell all rows apart, or sum the rows in the provider.',
-		);
+		if (!seen.add(JSON.stringify(key))) throw severalRows(selection);
 	};
 }
+
+/** Past this many keys the check starts afresh, which can miss a duplicate but never invent one. */
+const MAX_DELTA_KEYS = 100_000;
+
+export type ImageCheck = (id: string, image: Image, row: JsonRow) => void;
+
+/**
+ * Gives a check for every image of one delta. Only a new image proves a second row, and only while
+ * its key holds other values: an after image may be a change, and equal values may be a repeat.
+ */
+export function refuseDuplicatesInDelta(selection: EntitySelection): ImageCheck {
+	// A deletion may fill only its key, so a filter can hide the one between two new images.
+	if (selection.keyIsUnique || selection.isFiltered) return () => undefined;
+	const present = new Map<string, string>();
+	return (id, image, row) => {
+		if (image !== 'new' && image !== 'after') return void present.delete(id);
+		const values = createHash('sha256').update(JSON.stringify(row)).digest('base64');
+		if (image === 'new' && (present.get(id) ?? values) !== values) throw severalRows(selection);
+		if (present.size >= MAX_DELTA_KEYS) present.clear();
+		present.set(id, values);
+	};
+}
+
+const severalRows = ({ set, key }: EntitySelection): Error =>
+	halt(
+		`${set.name} has several rows with the same ${key.slice(0, 20).join(', ')}`,
+		'Set Key Columns to columns that tell all rows apart, or sum the rows in the provider.',
+	);
 
 /** A set of 64-bit digests, since a Set of the texts takes ten times the memory and ends at 16 million. */
 class Digests {

@@ -1,4 +1,5 @@
 import type { Json, JsonRow } from '../../values/json';
+import { type ImageCheck, refuseDuplicatesInDelta } from './duplicateKeys';
 import { halt } from './halt';
 import type { EntitySet } from './metadata';
 import type { Entry } from './pages';
@@ -12,7 +13,7 @@ export interface PairedImages {
 }
 
 /** BW's record modes, and `plain` for a row of an untracked read. */
-type Image = 'plain' | 'new' | 'after' | 'before' | 'reverse' | 'delete';
+export type Image = 'plain' | 'new' | 'after' | 'before' | 'reverse' | 'delete';
 
 /** By change mode and the sign of the counter, which counts rows and is not a sequence. */
 const IMAGES = new Map<string, Image>([
@@ -61,8 +62,11 @@ export class ImagePairing {
 	private readonly waiting = new Map<string, PairedImages>();
 	/** The key of the last row, if that was a before image. */
 	private justBefore?: string;
+	private readonly checkKey: ImageCheck;
 
-	constructor(private readonly selection: EntitySelection) {}
+	constructor(private readonly selection: EntitySelection) {
+		this.checkKey = refuseDuplicatesInDelta(selection);
+	}
 
 	add(entry: Entry): PairedImages[] {
 		const { set } = this.selection;
@@ -72,6 +76,7 @@ export class ImagePairing {
 		const row = flipped ? this.withTrueSigns(entry) : this.selection.row(entry);
 		const key = this.selection.keyOf(row);
 		const id = JSON.stringify(key);
+		this.checkKey(id, image, row);
 		const earlier = this.take(id);
 		const { justBefore } = this;
 		this.justBefore = image === 'before' ? id : undefined;

@@ -93,6 +93,10 @@ export class EntitySelection {
 		return known && key.every((name) => this.key.includes(name));
 	}
 
+	get isFiltered(): boolean {
+		return this.request.filter !== '';
+	}
+
 	query(partition = ''): ODataQuery {
 		const conditions = [this.request.filter, partition].filter((one) => one !== '');
 		const filter = conditions.length > 1 ? `(${conditions.join(') and (')})` : conditions[0];

@@ -2,7 +2,10 @@ import { Readable } from 'node:stream';
 
 import { ODataClient } from '../../../core/sources/odp/client';
 import { changesIn } from '../../../core/sources/odp/delta';
-import { refuseDuplicateKeys } from '../../../core/sources/odp/duplicateKeys';
+import {
+	refuseDuplicateKeys,
+	refuseDuplicatesInDelta,
+} from '../../../core/sources/odp/duplicateKeys';
 import { snapshotsOf } from '../../../core/sources/odp/extraction';
 import { ImagePairing } from '../../../core/sources/odp/images';
 import { readEntitySets } from '../../../core/sources/odp/metadata';
@@ -293,6 +296,67 @@ describe('keys', () => {
 			expect(() => check({ ID: '7' })).toThrow('several rows with the same ID');
 		},
 	);
+
+	describe('in a delta', () => {
+		const MODES = {
+			new: ['C', 1],
+			after: ['U', 1],
+			before: ['U', -1],
+			reverse: ['D', -1],
+			delete: ['D', 0],
+		};
+		const pairingOf = async (request = {}, key = ALL) =>
+			new ImagePairing(await selectionOf({ key }, { keyColumns: ['ID'], ...request }));
+		/** Each image is its kind and its plant, such as `new A`. */
+		const add = (pairing, images, id = 1) =>
+			images.split(', ').flatMap((one) => {
+				const [kind, PLANT = ''] = one.split(' ');
+				return pairing.add(image(order(id, { PLANT }), ...MODES[kind]));
+			});
+
+		test.each([
+			'new A, new B',
+			'after A, new B',
+			'new A, before A, after B, new C',
+			'new A, delete, new B, new C',
+		])('%s proves a duplicate', async (images) => {
+			const pairing = await pairingOf();
+			expect(() => add(pairing, images)).toThrow(
+				expect.objectContaining({
+					message: expect.stringContaining('several rows with the same ID'),
+					hint: expect.stringContaining('Set Key Columns'),
+				}),
+			);
+		});
+
+		test.each([
+			'new A, new A, after B',
+			'after B, new B',
+			'new A, after B',
+			'after A, after B',
+			'new A, delete, new B',
+			'new A, reverse A, new B',
+			'new A, before A, new B',
+		])('%s can be one row', async (images) => {
+			expect(add(await pairingOf(), images).at(-1).after.PLANT).toBe('B');
+		});
+
+		test.each([
+			['a filter can hide the deletion in between', { filter: "PLANT ne ''" }, ALL],
+			['SAP vouches for the key', {}, ['ID']],
+		])('two new images pass where %s', async (_, request, key) => {
+			expect(add(await pairingOf(request, key), 'new A, new B')).toHaveLength(2);
+		});
+
+		test('a long one forgets its early keys, and is still checked', async () => {
+			const check = refuseDuplicatesInDelta(
+				await selectionOf({ key: ALL }, { keyColumns: ['ID'] }),
+			);
+			for (let id = 0; id <= 100_000; id++) check(String(id), 'new', { PLANT: 'A' });
+			expect(() => check('0', 'new', { PLANT: 'B' })).not.toThrow();
+			expect(() => check('100000', 'new', { PLANT: 'B' })).toThrow('several rows');
+		});
+	});
 
 	test("SAP's own key needs no check", async () => {
 		expect((await selectionOf({}, { keyColumns: ['ID', 'PLANT'] })).keyIsUnique).toBe(true);

@@ -95,6 +95,19 @@ describe('full copy, then changes', () => {
 		expect(storedToken(trigger)).toBe(token);
 	});
 
+	test('stops at two new rows with one key on different pages, and keeps the token', async () => {
+		odp.sap.metadata = metadataOf({ key: ['ID', 'PLANT'] });
+		const parameters = { keyColumns: ['ID'], options: { pageSize: 1 } };
+		const trigger = await odp.subscribed(parameters);
+		const token = storedToken(trigger);
+		odp.sap.queue.push(image(order(1), 'C', 1), image(order(1, { PLANT: '2000' }), 'C', 1));
+		await until(() => trigger.failures.length || storedToken(trigger) !== token);
+		expect(storedToken(trigger)).toBe(token);
+		expect(trigger.failures[0].message).toMatch(/several rows with the same ID.*has stopped/);
+		expect(summary(trigger.events)).toEqual(['copyStart', 'copyEnd', 'insert 1']);
+		expect([trigger.failures[0].message, ...trigger.logs].join()).not.toContain(order(1).ID);
+	});
+
 	test('asks for a key that is not the whole row, and warns of signs that it cannot restore', async () => {
 		const columns = { ...ORDER_COLUMNS, AMOUNT: 'Type="Edm.Decimal"' };
 		odp.sap.metadata = metadataOf({ columns, key: [...Object.keys(columns), 'ODQ_CHANGEMODE'] });

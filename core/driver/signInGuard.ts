@@ -20,7 +20,6 @@ export class SignInGuard {
 	constructor(
 		credential: unknown,
 		private readonly countsTowardsLock: (error: unknown) => boolean,
-		private readonly pauseMs = PAUSE_MS,
 	) {
 		this.id = credentialDigest(credential);
 	}
@@ -47,7 +46,7 @@ export class SignInGuard {
 	async attempt<T>(work: () => Promise<T>): Promise<T> {
 		const last = refusals.get(this.id);
 		if (last) {
-			const due = Date.now() >= last.at + this.pauseMs;
+			const due = Date.now() >= last.at + PAUSE_MS;
 			if (!due || last.count >= MAX_REFUSALS) throw last.error;
 			// The second try is taken, though its answer is still to come.
 			last.at = Date.now();

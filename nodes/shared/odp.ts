@@ -61,9 +61,8 @@ export async function sapOdpConnectionTest(
 	{ data = {} }: ICredentialsDecrypted,
 ): Promise<INodeCredentialTestResult> {
 	return await testResult(async () => {
-		// Someone is waiting for the answer, so the second try comes without a pause.
-		const logon = new Logon(guardOf(data, 0));
-		await probeCatalog(new ODataClient(testTransport(this, data), systemOf(data), PROMPT, logon));
+		await probeCatalog(new ODataClient(testTransport(this, data), systemOf(data), PROMPT));
+		guardOf(data)?.forgive();
 		return 'Signed in and read the service catalogue';
 	});
 }

@@ -53,9 +53,9 @@ function signInOf(credential: Credential): HttpSignIn {
 }
 
 /** Only a password can lock a user. */
-export function guardOf(credential: Credential, pauseMs?: number): SignInGuard | undefined {
+export function guardOf(credential: Credential): SignInGuard | undefined {
 	const signIn = signInOf(credential);
-	return signIn.auth && new SignInGuard([systemOf(credential), signIn], isLogonRefusal, pauseMs);
+	return signIn.auth && new SignInGuard([systemOf(credential), signIn], isLogonRefusal);
 }
 
 const signInFor = (request: HttpRequest, signIn: HttpSignIn): HttpSignIn =>

@@ -1,5 +1,6 @@
 import { XMLParser } from 'fast-xml-parser';
 
+import { AFTER_REFUSAL } from '../../driver/signInGuard';
 import { Failure } from '../../errors';
 
 /** A reply that holds no data. Its hint goes by SAP's code, since the text is translated. */
@@ -47,7 +48,7 @@ const CODE_HINTS = new Map([
 function hintFor(status: number, code = ''): string | undefined {
 	if (CODE_HINTS.has(code)) return CODE_HINTS.get(code);
 	if (status === 401)
-		return 'Check the sign-in details and the SAP client in the credential. So that the user is not locked, n8n sends a refused password at most twice. If it is right after all, change any field in the credential, such as Language.';
+		return `Check the sign-in details and the SAP client in the credential. ${AFTER_REFUSAL}`;
 	if (status === 403) return 'The user needs the S_SERVICE authorization for this service.';
 	if (status === 404) return 'Check the Base URL, and that the service is active in SICF.';
 	if (status >= 500) return 'Look in /IWFND/ERROR_LOG. After an ICM timeout, lower the Page Size.';

@@ -139,16 +139,6 @@ describe('a wrong password', () => {
 		await allRefused([1, 2, 3, 4].map(() => readAll(client, PATH)));
 		expect(withPassword()).toHaveLength(1);
 	});
-
-	test('is sent twice by tests of the credential and triggers together', async () => {
-		const credential = { ...sap.credential, password: 'wrong' };
-		const results = await Promise.all([1, 2, 3, 4].map(() => testOf(credential)));
-		await allRefused([poll(triggerWith(credential))]);
-		expect(withPassword()).toHaveLength(2);
-		for (const { message } of results) expect(message).toMatch(/HTTP 401.*change any field/);
-		sap.credential.password = credential.password;
-		expect((await testOf({ ...credential, language: 'EN' })).status).toBe('OK');
-	});
 });
 
 test.each([

@@ -1,7 +1,7 @@
 import example from '../../../examples/post-new-orders.json';
 import { activate } from '../../fixtures/engine';
 import { until } from '../../fixtures/until';
-import { brief } from '../cdc/harness';
+import { brief, never } from '../cdc/harness';
 import { createErp } from '../dictionary/erp';
 import { useRig } from '../replicate/rig';
 import { succeeded, useGroups } from './harness';
@@ -174,6 +174,94 @@ test('large documents are spread over runs, and one past the limit waits with an
 	});
 	await active.close();
 	expect(await (await start()).seen('update 5')).toEqual(['update 5']);
+});
+
+describe('a transaction in several runs', () => {
+	const wide = 'x'.repeat(900);
+	const marks = (active) =>
+		succeeded(active).map((events) => `${brief(events)} ${events[0].transactionPart ?? 'whole'}`);
+
+	/** Orders of which only one fits a run, in tables that are already followed. */
+	async function largeOrders(count) {
+		const all = await orders();
+		for (let id = 1; id <= count; id++)
+			await commit(...all.create(id, [10 * id, 10 * id + 1, 10 * id + 2], wide));
+		await (await all.start()).close();
+		return all;
+	}
+
+	/** Leaves the run with that number unfinished. */
+	async function interrupt(start, options, number) {
+		let [runs, unfinished] = [0, undefined];
+		const onRun = (events) => ++runs === number && ((unfinished = events), never);
+		const active = await start({ options, onRun });
+		await active.waitFor(() => unfinished);
+		await active.close();
+		return unfinished;
+	}
+
+	test('repeats a part with the changes that it had, whatever was read before it', async () => {
+		const { o, i, start, create } = await orders();
+		const items = Array.from({ length: 60 }, (_, at) => at + 1);
+		await commit(...create(1, items));
+		await (await start()).close();
+		for (const id of [2, 3]) await commit(...create(id, []));
+		await sql(`UPDATE ${i} SET NOTE = 'b'`);
+		await sql(`DELETE FROM ${o} WHERE ID = 2`);
+		const options = { pageSize: 2, pageMegabytes: 0.012 };
+		const unfinished = await interrupt(start, options, 2);
+		expect(unfinished).toMatchObject([{ op: 'update', transactionPart: 'first' }]);
+		const active = await start({ options });
+		await active.seen('delete 2');
+		expect(active.runs[0].events).toEqual(unfinished);
+	});
+
+	test('resumes between its documents', async () => {
+		const { o, start } = await largeOrders(4);
+		await commit(`INSERT INTO ${o} VALUES (9, 'NEW')`);
+		await sql(`UPDATE ${o} SET STATUS = 'PAID' WHERE ID < 9`);
+		await sql(`DELETE FROM ${o} WHERE ID = 9`);
+		const options = { pageMegabytes: 0.004 };
+		const unfinished = await interrupt(start, options, 4);
+		const active = await start({ options });
+		await active.seen('delete 9');
+		expect(marks(active)).toEqual(['update 3 middle', 'update 4 last', 'delete 9 whole']);
+		expect(active.runs[0].events).toEqual(unfinished);
+	});
+
+	test('loses no change when a higher limit makes its parts longer', async () => {
+		const { o, d, start } = await largeOrders(3);
+		await commit(`UPDATE ${o} SET STATUS = 'PAID'`, `UPDATE ${d} SET QTY = 6`);
+		expect(brief(await interrupt(start, { pageMegabytes: 0.004 }, 2))).toEqual(['update 2']);
+		const active = await start();
+		await active.seen('update 3');
+		expect(marks(active)).toEqual(['update 1,update 2,update 3 whole']);
+		expect(active.events.map(({ changes }) => changes.length)).toEqual([4, 4, 4]);
+	});
+
+	test('is marked by the runs that there are, when some parts give no item', async () => {
+		const { o, i, start } = await orders();
+		await (await start()).close();
+		const headers = (...ids) => ids.map((id) => `INSERT INTO ${o} VALUES (${id}, 'NEW')`);
+		const items = (id, count) =>
+			Array.from(
+				{ length: count },
+				(_, at) => `INSERT INTO ${i} VALUES (${10 * id + at}, ${id}, 'a')`,
+			);
+		await commit(...headers(1), ...items(1, 6));
+		await commit(...headers(2, 3, 4, 5, 6, 7), ...items(2, 7));
+		await commit(...headers(8));
+		const active = await start({
+			options: { pageSize: 2, pageMegabytes: 0.002, operations: ['insert'] },
+		});
+		await active.seen('insert 8');
+		expect(marks(active)).toEqual([
+			'insert 1 whole',
+			'insert 2,insert 3,insert 4,insert 5 first',
+			'insert 6,insert 7 last',
+			'insert 8 whole',
+		]);
+	});
 });
 
 test.each([

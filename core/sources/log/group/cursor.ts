@@ -27,6 +27,8 @@ export interface GroupCursor {
 	done?: number;
 	/** How far the next one has come, when it goes in parts. */
 	within?: { log: number; place: LogPlace };
+	/** The documents of that transaction or part that are delivered, when they take several runs. */
+	documents?: { count: number; digest: string };
 	/** The tables' selections after a Reset, which leaves one of them null. */
 	digests?: Array<string | null>;
 }

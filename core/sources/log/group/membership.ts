@@ -41,8 +41,9 @@ export function split(
 	names: string[],
 	stored: LogCheckpoint[],
 ): LogCheckpoint[] {
-	const { tracks, count, done, within } = state.cursor;
+	const { tracks, count, done, within, documents } = state.cursor;
 	const { phase } = state;
+	const shared = { count, done, within, documents };
 	const [of, digests] = [groupOf(names), state.selection?.split(',')];
 	return tracks.map(({ cursor, ...track }, log) => {
 		const partitions = state.copy?.partitions.filter((part) => part.log === log) ?? [];
@@ -54,7 +55,7 @@ export function split(
 			selection: digests ? digests[log] : stored[log].selection,
 			copy: partitions.length > 0 ? { total: partitions[0].total, partitions } : null,
 			delivered: chainOf(state, names[log]),
-			group: { ...track, copies, of, shared: log === 0 ? { count, done, within } : undefined },
+			group: { ...track, copies, of, shared: log === 0 ? shared : undefined },
 		};
 	});
 }

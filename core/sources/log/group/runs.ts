@@ -26,6 +26,7 @@ export interface Logged extends Change {
 
 export interface GroupBatch extends Batch<GroupCursor> {
 	changes: Logged[];
+	resumeAt: GroupCursor;
 }
 
 interface Piece {
@@ -81,7 +82,7 @@ export class Runs {
 		const changes = new Map(some.map(({ id }): [unknown, Logged[]] => [id, []]));
 		let share = 0;
 		try {
-			for await (const piece of this.pieces(some, from)) {
+			for await (const piece of this.pieces(some, from, this.pacing.rows)) {
 				if ((share += piece.bytes / this.settings.pageBytes) > 1) break;
 				for (const change of piece.changes) changes.get(change.transactionId)?.push(change);
 			}
@@ -100,9 +101,10 @@ export class Runs {
 		from: GroupCursor,
 		end: GroupCursor,
 	): AsyncIterable<GroupBatch> {
-		const { pageBytes } = this.settings;
+		const { pageSize, pageBytes } = this.settings;
 		let [held, bytes, within, isFirst] = [[] as Logged[][], 0, from.within, !from.within];
-		for await (const piece of this.pieces([one], from)) {
+		// Not paced: a part must end where it did, or a repeated document would hold other changes.
+		for await (const piece of this.pieces([one], from, pageSize)) {
 			if (bytes > 0 && piece.bytes > 0 && bytes + piece.bytes > pageBytes) {
 				const changes = marked(held.flat(), isFirst ? 'first' : 'middle');
 				yield { changes, resumeAt: { ...from, within } };
@@ -116,8 +118,12 @@ export class Runs {
 		yield { changes: isFirst ? held.flat() : marked(held.flat(), 'last'), resumeAt: end };
 	}
 
-	/** The transactions' changes, table by table and page by page. */
-	private async *pieces(some: Transaction[], from: GroupCursor): AsyncIterable<Piece> {
+	/** The transactions' changes, table by table and `rows` at a time. */
+	private async *pieces(
+		some: Transaction[],
+		from: GroupCursor,
+		rows: number,
+	): AsyncIterable<Piece> {
 		const { tracks, count, done = 0, within } = from;
 		for (let log = within?.log ?? 0; log < tracks.length; log++) {
 			const own = some.flatMap(({ id, spans }, at) =>
@@ -137,7 +143,7 @@ export class Runs {
 			const only = joined('AND', range, inTransactions(own.map(({ id }) => id)));
 			let place = log === within?.log ? within.place : justBefore(first);
 			const start = { ...tracks[log].cursor, ...place, only };
-			for await (const page of this.sources[log].read(start, () => head, this.pacing.rows)) {
+			for await (const page of this.sources[log].read(start, () => head, rows)) {
 				const { origins, columns, resumeAt } = page;
 				const changes = page.changes.map((change, at) => {
 					change.place = `${places.get(change.transactionId)}${change.place}`;

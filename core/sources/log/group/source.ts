@@ -135,9 +135,9 @@ export class GroupSource implements Source<GroupCursor, GroupPart> {
 	}
 
 	async *changes(from: GroupCursor): AsyncIterable<Batch<GroupCursor>> {
-		for await (const batch of this.batchesOf(this.read(from, () => this.logs()))) {
+		for await (const batch of this.batchesOf(from, () => this.logs())) {
 			yield batch;
-			// A batch without a cursor would only be delivered again.
+			// A batch without a cursor would only be read again.
 			if (batch.resumeAt && this.sources.some(({ standing }) => standing.isOutdated))
 				throw new LookAgain();
 		}
@@ -149,7 +149,7 @@ export class GroupSource implements Source<GroupCursor, GroupPart> {
 			for (const [at, { watch }] of this.members.entries())
 				logs[at].head = { batch: (await stampBacklog(db, watch.id)) + 1, seq: 0 };
 		});
-		yield* this.batchesOf(this.read(from, () => logs));
+		yield* this.batchesOf(from, () => logs);
 	}
 
 	async wait(outer: AbortSignal): Promise<void> {
@@ -167,11 +167,11 @@ export class GroupSource implements Source<GroupCursor, GroupPart> {
 		return log;
 	}
 
-	protected batchesOf(runs: AsyncIterable<GroupBatch>): AsyncIterable<Batch<GroupCursor>> {
-		return runs;
+	protected batchesOf(from: GroupCursor, logsNow: () => Log[]): AsyncIterable<Batch<GroupCursor>> {
+		return this.read(from, logsNow);
 	}
 
-	private async *read(from: GroupCursor, logsNow: () => Log[]): AsyncIterable<GroupBatch> {
+	protected async *read(from: GroupCursor, logsNow: () => Log[]): AsyncIterable<GroupBatch> {
 		const { readers, settings } = this.runtime;
 		const rows = Math.min(PAGES_PER_WINDOW * settings.pageSize, MAX_WINDOW_ROWS);
 		for (let cursor = from; ;) {

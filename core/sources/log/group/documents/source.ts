@@ -1,4 +1,3 @@
-import type { TransactionPart } from '../../../../pipeline/event';
 import { counters } from '../../../../pipeline/position';
 import type { Batch, Change, Observed } from '../../../../pipeline/source';
 import type { Lane } from '../../../table/connections';
@@ -11,6 +10,8 @@ import type { GroupCheckpoint, GroupCursor, GroupPart } from '../cursor';
 import type { GroupBatch } from '../runs';
 import { GroupSource, type Member } from '../source';
 import { Stride } from '../stride';
+import type { Log } from '../window';
+import { cursorAmong, deliveredOf, type DocumentBatch, inParts } from './parts';
 import { type Document, MAX_DOCUMENTS, readDocuments, tooLarge } from './reader';
 import { asCreated, operationOf, type Reference, type Touch, touchesOf } from './touches';
 import { type Branch, identifier, rootOf, treeOf } from './tree';
@@ -75,20 +76,29 @@ export class DocumentSource extends GroupSource {
 		return this.branches.indexOf(rootOf(this.branches[log]));
 	}
 
-	/** The next run's changes are read while this one's documents are. */
-	protected override async *batchesOf(
-		runs: AsyncIterable<GroupBatch>,
+	protected override batchesOf(
+		from: GroupCursor,
+		logsNow: () => Log[],
 	): AsyncIterable<Batch<GroupCursor>> {
+		return inParts(this.unmarked(this.read(from, logsNow), from));
+	}
+
+	/** The next run's changes are read while this one's documents are. */
+	private async *unmarked(
+		runs: AsyncIterable<GroupBatch>,
+		from: GroupCursor,
+	): AsyncIterable<DocumentBatch> {
 		const iterator = runs[Symbol.asyncIterator]();
-		for (let ahead = iterator.next(), next; !(next = await ahead).done;) {
+		for (let cursor = from, ahead = iterator.next(), next; !(next = await ahead).done;) {
 			ahead = iterator.next();
 			// A failed read is thrown above, after the run in hand.
 			ahead.catch(() => undefined);
-			yield* this.documentsOf(next.value);
+			yield* this.documentsOf(next.value, cursor);
+			cursor = next.value.resumeAt;
 		}
 	}
 
-	private async *documentsOf(run: GroupBatch): AsyncIterable<Batch<GroupCursor>> {
+	private async *documentsOf(run: GroupBatch, from: GroupCursor): AsyncIterable<DocumentBatch> {
 		const { branches, runtime } = this;
 		const all = await runtime.copiers.use(
 			async (session) => await touchesOf(session, branches, run.changes),
@@ -96,30 +106,33 @@ export class DocumentSource extends GroupSource {
 		const touches = all.filter((touch) =>
 			runtime.settings.operations.includes(operationOf(touch, branches)),
 		);
-		if (touches.length === 0) yield { changes: [], resumeAt: run.resumeAt };
+		const delivered = deliveredOf(from, touches);
+		const isLaterPart = from.within !== undefined;
+		if (delivered === touches.length)
+			yield { changes: [], resumeAt: run.resumeAt, continues: isLaterPart || delivered > 0 };
 		const transactionAt = (at: number): unknown => touches[at]?.changes[0].transactionId;
 		const isBoundary = (at: number): boolean => transactionAt(at - 1) !== transactionAt(at);
-		const ends = new Map<unknown, number>(
-			run.changes.map(({ transactionId }, at) => [transactionId, at]),
-		);
+		const ids: unknown[] = run.changes.map(({ transactionId }) => transactionId);
+		const ends = new Map(ids.map((id, at) => [id, at]));
+		const cursorAfter = (id: unknown): GroupCursor | undefined =>
+			run.resumeAfter?.(ends.get(id) as number);
+		const cursorAt = (end: number): GroupCursor => {
+			if (end === touches.length) return run.resumeAt;
+			const id = transactionAt(end - 1);
+			if (isBoundary(end)) return cursorAfter(id) as GroupCursor;
+			const own = touches.slice(0, end).filter((_, at) => transactionAt(at) === id);
+			return cursorAmong(run.resumeAfter?.(ids.indexOf(id) - 1) ?? from, own);
+		};
 		const wanted = touches.map((touch) =>
 			operationOf(touch, branches) === 'delete' ? undefined : touch,
 		);
-		for await (const { start, end, documents } of this.helpings(wanted, isBoundary)) {
-			const given = run.changes[0].transactionPart;
-			const begins = isBoundary(start) && (!given || given === 'first');
-			const finishes = isBoundary(end) && (!given || given === 'last');
-			const part = partOf(begins, finishes);
-			const changes = documents.flatMap(
-				(one, at) => this.itemOf(touches[start + at], one, part) ?? [],
-			);
-			const cursorAfter = (id: unknown): GroupCursor | undefined =>
-				run.resumeAfter?.(ends.get(id) as number);
-			const resumeAt = isBoundary(end) ? cursorAfter(transactionAt(end - 1)) : undefined;
+		for await (const { start, end, documents } of this.helpings(wanted, isBoundary, delivered)) {
+			const changes = documents.flatMap((one, at) => this.itemOf(touches[start + at], one) ?? []);
 			yield {
 				changes,
+				continues: isLaterPart || !isBoundary(start),
 				cuts: cutsOf(changes, runtime.settings.pageSize),
-				resumeAt: end === touches.length ? run.resumeAt : resumeAt,
+				resumeAt: cursorAt(end),
 				resumeAfter: (index) => cursorAfter(changes[index].transactionId),
 			};
 		}
@@ -136,11 +149,7 @@ export class DocumentSource extends GroupSource {
 	}
 
 	/** Undefined for an update of a document that is gone: its delete is still to come. */
-	private itemOf(
-		touch: Touch,
-		read: Document | undefined,
-		transactionPart?: TransactionPart,
-	): Change | undefined {
+	private itemOf(touch: Touch, read: Document | undefined): Change | undefined {
 		const { branch, identity, changes, rank } = touch;
 		const op = operationOf(touch, this.branches);
 		const document = op === 'insert' ? (read ?? asCreated(touch, this.branches)) : read;
@@ -160,7 +169,6 @@ export class DocumentSource extends GroupSource {
 			transactionId: first.transactionId,
 			user: first.user,
 			applicationUser: first.applicationUser,
-			transactionPart,
 			changes,
 		};
 	}
@@ -169,10 +177,11 @@ export class DocumentSource extends GroupSource {
 	private async *helpings(
 		wanted: Array<Reference | undefined>,
 		isBoundary: (at: number) => boolean = () => true,
+		from = 0,
 	): AsyncIterable<Helping> {
 		const { stride } = this;
 		const { pageBytes } = this.runtime.settings;
-		for (let start = 0, most = Infinity; start < wanted.length;) {
+		for (let start = from, most = Infinity; start < wanted.length;) {
 			let end = isBoundary(start) ? Math.min(start + stride.length, wanted.length) : start;
 			while (end > start && !isBoundary(end)) end--;
 			// A transaction is tried whole before it is cut, and its parts share no run with another.
@@ -230,9 +239,4 @@ export class DocumentSource extends GroupSource {
 				}),
 		);
 	}
-}
-
-function partOf(begins: boolean, finishes: boolean): TransactionPart | undefined {
-	if (begins) return finishes ? undefined : 'first';
-	return finishes ? 'last' : 'middle';
 }

@@ -1,7 +1,14 @@
-import type { Table } from '../../catalog/table';
+import { fullName, type Table } from '../../catalog/table';
+import { Halt } from '../../pipeline/source';
 import { type Choice, select, type Selection } from '../table/selection';
 import type { TriggerSettings } from '../table/settings';
-import { type Capture, loggedColumns, type ShapeColumn, shapeOf } from './capture/model';
+import {
+	type Capture,
+	loggedColumns,
+	type Shape,
+	type ShapeColumn,
+	shapeOf,
+} from './capture/model';
 import { logTable } from './capture/names';
 import { shapeFor } from './capture/shape';
 import { LogChanges } from './changes';
@@ -22,6 +29,8 @@ export interface Decoder {
 	queries: LogQueries;
 	/** Undefined when the rows cannot be used, and a gap or a new copy stands in for them. */
 	changes?: LogChanges;
+	/** Set when nothing can tell whether the rows pass the filter. */
+	refusal?: Halt;
 }
 
 /**
@@ -79,8 +88,10 @@ export function decoderOf(
 			columns.length > key.length);
 	const now = shapeFor(table, capture.definition.excluded, capture.definition.shapes).columns;
 	const canLookUp = key.length > 0 && key.every(({ slot }) => now.some((one) => one.slot === slot));
-	if ((suffices && settings.detectBy !== 'keyTriggers') || !canLookUp)
-		return decoder(reading(selectAmong(trusted)));
+	if ((suffices && settings.detectBy !== 'keyTriggers') || !canLookUp) {
+		const refusal = key.length === 0 ? undecidable(capture, shape, choice) : undefined;
+		return { ...decoder(reading(selectAmong(trusted))), refusal };
+	}
 
 	// Whatever else the log holds for other subscribers, only the key and the client are judged by it.
 	const isDecidable = (part?: string): boolean => {
@@ -99,4 +110,18 @@ export function decoderOf(
 		watched: undefined,
 	};
 	return decoder(new LookupQueries(log, number, selection, shapeOf(capture), choice.condition));
+}
+
+/** The filter would see NULL in a column that was not logged, and drop changes that it is meant to pass. */
+function undecidable(capture: Capture, shape: Shape, { condition }: Choice): Halt | undefined {
+	const logged = loggedColumns(shape);
+	const lacking = columnsIn(condition, shape.columns).filter((column) => !logged.includes(column));
+	if (lacking.length === 0) return undefined;
+	const names = lacking.map(({ name }) => name).join(', ');
+	return new Halt(
+		`The changes waiting for ${fullName(capture.tableName)} were logged without ${names}, which the filter or the SAP client now needs, and there is no key to look them up by`,
+		{
+			hint: `Nothing is lost. Name Key Columns that were logged. Or go back to the earlier settings, with ${names} under Output Columns, until they are delivered. CDC Admin's Reset passes over them.`,
+		},
+	);
 }

@@ -88,6 +88,7 @@ export class LogReader {
 			return await this.page(db, from, head, limit, confirm);
 		}
 		const [own, following] = cut < 0 ? [rows, page.following] : [rows.slice(0, cut), rows[cut]];
+		if (decoder.refusal && own.length > 0) throw decoder.refusal;
 		if (await this.lookCloser(db, decoder, own)) await confirm();
 		const { changes, origins } = (await decoder.changes?.of(db.session, own)) ?? {
 			changes: [],

@@ -69,6 +69,26 @@ describe('changes that were logged before a subscriber asked for more', () => {
 		const events = await backlog({ columns: ['STATUS'], filter: 'QTY > 0' });
 		expect(brief(events)).toEqual(['insert 1', 'insert 3']);
 	});
+
+	test.each([
+		['Key Columns', { columns: ['STATUS'], filter: 'QTY > 0', keyColumns: ['ID'] }, [1, 3]],
+		['the earlier settings', { columns: ['ID', 'STATUS', 'QTY'] }, [1, 2, 3]],
+	])('stop a table without a key that filters on it, and come with %s', async (_, mended, ids) => {
+		const name = await table('ID INTEGER, STATUS NVARCHAR(10), QTY INTEGER');
+		const columns = ['ID', 'STATUS'];
+		await subscribe(name, { settings: { columns } });
+		for (const row of ['1, NULL, 5', '2, NULL, 0'])
+			await sql(`INSERT INTO ${name} VALUES (${row})`);
+		const stopped = await start(name, { settings: { columns, filter: 'QTY > 0' } });
+		await sql(`INSERT INTO ${name} VALUES (3, NULL, 5)`);
+		expect((await stopped.failure()).message).toMatch(/logged without QTY/);
+		await stopped.close();
+		expect(stopped.events).toEqual([]);
+
+		const active = await start(name, { settings: mended });
+		await active.waitFor(() => active.events.at(-1)?.after.ID === 3);
+		expect(active.events.map(({ after }) => after.ID)).toEqual(ids);
+	});
 });
 
 test("a DBA's capture is asked only for more, and a refusal leaves it as it was", async () => {

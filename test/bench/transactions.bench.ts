@@ -7,7 +7,7 @@ import { type Figure, milliseconds, peakMegabytes, sideBySide } from './measure'
 
 const ORDERS = Number(process.env.BENCH_ORDERS ?? 4000);
 const ITEMS = 4;
-const ROUNDS = 3;
+const ROUNDS = 7;
 const PATIENCE_MS = 900_000;
 const MODES = ['rows', 'transactions', 'documents'] as const;
 

@@ -79,16 +79,23 @@ export class Runs {
 
 	/** Each transaction's changes. Undefined when fewer have to be tried. */
 	private async together(some: Transaction[], from: GroupCursor): Promise<Logged[][] | undefined> {
-		const changes = new Map(some.map(({ id }): [unknown, Logged[]] => [id, []]));
 		let share = 0;
-		try {
-			for await (const piece of this.pieces(some, from, this.pacing.rows)) {
+		const read = async (log: number): Promise<Logged[]> => {
+			const pieces: Logged[][] = [];
+			for await (const piece of this.pieces(log, some, from, this.pacing.rows)) {
 				if ((share += piece.bytes / this.settings.pageBytes) > 1) break;
-				for (const change of piece.changes) changes.get(change.transactionId)?.push(change);
+				pieces.push(piece.changes);
 			}
-		} catch (error) {
-			if (!(error instanceof AtNewSchema)) return await Promise.reject(error);
-			share = Infinity;
+			return pieces.flat();
+		};
+		// All reads end before one's failure is thrown, since a table has one reader.
+		const logs = await Promise.allSettled([...from.tracks.keys()].map(read));
+		const changes = new Map(some.map(({ id }): [unknown, Logged[]] => [id, []]));
+		for (const log of logs) {
+			if (log.status === 'fulfilled')
+				for (const change of log.value) changes.get(change.transactionId)?.push(change);
+			else if (log.reason instanceof AtNewSchema) share = Infinity;
+			else throw log.reason;
 		}
 		if (share > 1) return void this.stride.tooMany(some.length);
 		this.stride.fitted(share);
@@ -103,57 +110,58 @@ export class Runs {
 	): AsyncIterable<GroupBatch> {
 		const { pageSize, pageBytes } = this.settings;
 		let [held, bytes, within, isFirst] = [[] as Logged[][], 0, from.within, !from.within];
-		// Not paced: a part must end where it did, or a repeated document would hold other changes.
-		for await (const piece of this.pieces([one], from, pageSize)) {
-			if (bytes > 0 && piece.bytes > 0 && bytes + piece.bytes > pageBytes) {
-				const changes = marked(held.flat(), isFirst ? 'first' : 'middle');
-				yield { changes, resumeAt: { ...from, within } };
-				[held, bytes, isFirst] = [[], 0, false];
+		for (let log = within?.log ?? 0; log < from.tracks.length; log++) {
+			// Not paced: a part must end where it did, or a repeated document would hold other changes.
+			for await (const piece of this.pieces(log, [one], from, pageSize)) {
+				if (bytes > 0 && piece.bytes > 0 && bytes + piece.bytes > pageBytes) {
+					const changes = marked(held.flat(), isFirst ? 'first' : 'middle');
+					yield { changes, resumeAt: { ...from, within } };
+					[held, bytes, isFirst] = [[], 0, false];
+				}
+				held.push(piece.changes);
+				bytes += piece.bytes;
+				within = piece.within;
 			}
-			held.push(piece.changes);
-			bytes += piece.bytes;
-			within = piece.within;
 		}
 		if (isFirst) this.stride.fitted(bytes / pageBytes);
 		yield { changes: isFirst ? held.flat() : marked(held.flat(), 'last'), resumeAt: end };
 	}
 
-	/** The transactions' changes, table by table and `rows` at a time. */
+	/** The transactions' changes to one table, `rows` at a time. */
 	private async *pieces(
+		log: number,
 		some: Transaction[],
 		from: GroupCursor,
 		rows: number,
 	): AsyncIterable<Piece> {
 		const { tracks, count, done = 0, within } = from;
-		for (let log = within?.log ?? 0; log < tracks.length; log++) {
-			const own = some.flatMap(({ id, spans }, at) =>
-				spans
-					.filter((span) => span.log === log)
-					.map((span) => ({ ...span, id, place: counters(count + done + at, log) })),
-			);
-			if (own.length === 0) continue;
-			const places = new Map<unknown, string>(own.map(({ id, place }) => [id, place]));
-			const [first] = own.map((span) => span.first).sort(byPlace);
-			const head = Math.max(...own.map(({ last }) => last.batch));
-			const seqs = own.flatMap((span) => [span.first.seq, span.last.seq]);
-			const range = {
-				sql: '"SEQ" BETWEEN ? AND ?',
-				values: [Math.min(...seqs), Math.max(...seqs)],
-			};
-			const only = joined('AND', range, inTransactions(own.map(({ id }) => id)));
-			let place = log === within?.log ? within.place : justBefore(first);
-			const start = { ...tracks[log].cursor, ...place, only };
-			for await (const page of this.sources[log].read(start, () => head, rows)) {
-				const { origins, columns, resumeAt } = page;
-				const changes = page.changes.map((change, at) => {
-					change.place = `${places.get(change.transactionId)}${change.place}`;
-					return Object.assign(change, { log, row: origins[at], columns });
-				});
-				place = { batch: resumeAt.batch, seq: resumeAt.seq };
-				yield { changes, bytes: bytesOf(changes), within: { log, place } };
-			}
-			if (place.batch <= head) throw new AtNewSchema();
+		const own = some.flatMap(({ id, spans }, at) =>
+			spans
+				.filter((span) => span.log === log)
+				.map((span) => ({ ...span, id, place: counters(count + done + at, log) })),
+		);
+		if (own.length === 0) return;
+		const places = new Map<unknown, string>(own.map(({ id, place }) => [id, place]));
+		const [first] = own.map((span) => span.first).sort(byPlace);
+		const head = Math.max(...own.map(({ last }) => last.batch));
+		const seqs = own.flatMap((span) => [span.first.seq, span.last.seq]);
+		const range = {
+			sql: '"SEQ" BETWEEN ? AND ?',
+			values: [Math.min(...seqs), Math.max(...seqs)],
+		};
+		const only = joined('AND', range, inTransactions(own.map(({ id }) => id)));
+		let place = log === within?.log ? within.place : justBefore(first);
+		const start = { ...tracks[log].cursor, ...place, only };
+		for await (const page of this.sources[log].read(start, () => head, rows)) {
+			const { origins, columns, resumeAt } = page;
+			const changes = page.changes.map((change, at) => {
+				change.place = `${places.get(change.transactionId)}${change.place}`;
+				return Object.assign(change, { log, row: origins[at], columns });
+			});
+			place = { batch: resumeAt.batch, seq: resumeAt.seq };
+			yield { changes, bytes: bytesOf(changes), within: { log, place } };
 		}
+		if (place.batch <= head) throw new AtNewSchema();
 	}
 }
 

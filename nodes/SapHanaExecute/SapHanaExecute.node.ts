@@ -12,7 +12,7 @@ import { openDatabase, refuseIfReadOnly } from '../shared/database';
 import { sessionOptions, timeoutOption } from '../shared/limits';
 import { listSearch, objectSearch } from '../shared/pickers';
 import { getSqlParameters } from '../shared/statement/fields';
-import { failAtLimitOption, maxRowsOption, maxSizeOption } from '../shared/statement/resultLimits';
+import { failAtLimitOptions, maxRowsOption, maxSizeOption } from '../shared/statement/resultLimits';
 import { ResultLimits } from '../shared/statement/resultLimits';
 import { choose } from '../shared/statement/run';
 import {
@@ -99,7 +99,7 @@ export class SapHanaExecute implements INodeType {
 							},
 						],
 					},
-					failAtLimitOption,
+					...failAtLimitOptions,
 					{
 						...maxRowsOption,
 						description:

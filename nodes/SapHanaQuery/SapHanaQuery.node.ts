@@ -2,6 +2,7 @@ import type {
 	IDataObject,
 	IExecuteFunctions,
 	INodeExecutionData,
+	INodeProperties,
 	INodeType,
 	INodeTypeDescription,
 } from 'n8n-workflow';
@@ -12,7 +13,7 @@ import { openDatabase } from '../shared/database';
 import { sessionOptions, timeoutOption } from '../shared/limits';
 import { listSearch, loadOptions, schemaField, tableField } from '../shared/pickers';
 import { getSqlParameters } from '../shared/statement/fields';
-import { failAtLimitOption, maxRowsOption, maxSizeOption } from '../shared/statement/resultLimits';
+import { failAtLimitOptions, maxRowsOption, maxSizeOption } from '../shared/statement/resultLimits';
 import { choose, forEachJob, Results } from '../shared/statement/run';
 import {
 	binaryAsTextOption,
@@ -109,19 +110,19 @@ export class SapHanaQuery implements INodeType {
 						hint: 'In SQL, only columns that are selected as they are: a sum or a condition sees stored values',
 						displayOptions: { show: { '/operation': ['sql', 'select'] } },
 					},
-					failAtLimitOption,
+					...failAtLimitOptions,
 					maxRowsOption,
 					{ ...maxSizeOption, displayOptions: { hide: { file: FILE_FORMATS } } },
 					...[
 						numbersAsTextOption,
 						binaryAsFilesOption,
-						binaryAsTextOption,
+						{ ...binaryAsTextOption, displayOptions: { hide: { binaryAsFiles: [true] } } },
 						datesAsTimestampsOption,
-					].map((option) => ({
+					].map((option: INodeProperties) => ({
 						...option,
 						displayOptions: {
 							show: { '/operation': ['sql', 'select'] },
-							hide: { file: FILE_FORMATS },
+							hide: { file: FILE_FORMATS, ...option.displayOptions?.hide },
 						},
 					})),
 					timeoutOption,

@@ -1,4 +1,6 @@
-import type { IDisplayOptions, INodeProperties } from 'n8n-workflow';
+import type { INodeProperties } from 'n8n-workflow';
+
+import { whenEither } from '../shared/whenEither';
 
 const definitionValues: INodeProperties[] = [
 	{ displayName: 'Name', name: 'name', type: 'string', default: '', required: true },
@@ -70,16 +72,9 @@ const definitions: INodeProperties[] = [
 	},
 ];
 
-const creating = { '/options.createTable': [true] };
-/** n8n shows a field when all of its conditions hold, so "either" takes two fields. */
-const WHEN_ADDING_COLUMNS: IDisplayOptions[] = [
-	{ show: creating },
-	{ show: { '/options.evolveSchema': [true] }, hide: creating },
-];
-
 /** n8n drops the value of a field that depends on an option. A hidden one of the same name keeps it. */
 export const definitionFields = definitions.flatMap((field): INodeProperties[] => [
-	...WHEN_ADDING_COLUMNS.map((displayOptions) => ({ ...field, displayOptions })),
+	...whenEither(field, { '/options.createTable': [true] }, { '/options.evolveSchema': [true] }),
 	{ ...field, type: 'hidden', typeOptions: undefined, options: undefined },
 ]);
 

@@ -2,6 +2,7 @@ import type { INodeProperties } from 'n8n-workflow';
 
 import { CREATING, EVOLVING } from '../../core/write/request';
 import { timeoutOption } from '../shared/limits';
+import { whenEither } from '../shared/whenEither';
 import { fileOptions } from './fileOptions';
 import { spellingOptions } from './spellingOptions';
 
@@ -32,14 +33,11 @@ const loading: INodeProperties[] = [
 		description: 'How many rows are sent at once',
 	},
 	{ ...keyColumns, displayOptions: only('upsert', 'update', 'delete') },
-	{ ...keyColumns, displayOptions: { show: { '/operation': ['insert'], skipDuplicates: [true] } } },
-	{
-		...keyColumns,
-		displayOptions: {
-			show: { '/operation': ['insert'], createTable: [true] },
-			hide: { skipDuplicates: [true] },
-		},
-	},
+	...whenEither(
+		{ ...keyColumns, displayOptions: only('insert') },
+		{ skipDuplicates: [true] },
+		{ createTable: [true] },
+	),
 	{
 		displayName: 'Output',
 		name: 'output',
@@ -114,6 +112,9 @@ const tables: INodeProperties[] = [
 		description: 'Whether to leave out fields that have no column, instead of failing',
 		displayOptions: only(...EVOLVING),
 	},
+];
+
+const newColumns: INodeProperties[] = [
 	{
 		displayName: 'Keep Case',
 		name: 'keepCase',
@@ -139,7 +140,13 @@ export const optionsField: INodeProperties = {
 	type: 'collection',
 	placeholder: 'Add option',
 	default: {},
-	options: [...loading, ...tables, ...spellingOptions, ...fileOptions].sort((a, b) =>
-		a.displayName.localeCompare(b.displayName),
-	),
+	options: [
+		...loading,
+		...tables,
+		...newColumns.flatMap((option) =>
+			whenEither(option, { createTable: [true] }, { evolveSchema: [true] }),
+		),
+		...spellingOptions,
+		...fileOptions,
+	].sort((a, b) => a.displayName.localeCompare(b.displayName)),
 };

@@ -5,6 +5,7 @@ import type { ResultColumn, SqlRow } from '../../../core/driver/session';
 import { Failure } from '../../../core/errors';
 import { familyOf } from '../../../core/values/family';
 import { isEmpty } from '../../../core/values/rule';
+import { whenEither } from '../whenEither';
 
 const MAX_ROWS = { name: 'Max Rows', min: 1, max: 10_000_000, whole: true };
 const MAX_SIZE = { name: 'Max Size', min: 0.001, max: 2000 };
@@ -12,7 +13,7 @@ const DEFAULTS = { rows: 50_000, megabytes: 40 };
 /** Everything that a tool returns goes into a model's context. */
 const TOOL_DEFAULTS = { rows: 100, megabytes: 0.1 };
 
-export const failAtLimitOption: INodeProperties = {
+const failAtLimitOption: INodeProperties = {
 	displayName: 'Fail at a Limit',
 	name: 'failAtLimit',
 	type: 'boolean',
@@ -20,6 +21,13 @@ export const failAtLimitOption: INodeProperties = {
 	description:
 		'Whether a result past the Max Rows or Max Size that you set is an error. Otherwise it is cut, and marked with _truncated: true.',
 };
+
+const IS_SET = [{ _cnd: { exists: true as const } }];
+export const failAtLimitOptions = whenEither(
+	failAtLimitOption,
+	{ maxRows: IS_SET },
+	{ maxSize: IS_SET },
+);
 
 export const maxRowsOption: INodeProperties = {
 	displayName: 'Max Rows',

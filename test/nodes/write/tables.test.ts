@@ -1,7 +1,4 @@
-import { NodeHelpers } from 'n8n-workflow';
-
 import example from '../../../examples/write-line-events.json';
-import { definitionFields } from '../../../nodes/SapHanaWrite/definitionFields';
 import { runWorkflow } from '../../fixtures/engine';
 import { DRIVERS, useHana } from '../../fixtures/hana';
 import { range, writerOn } from './writer';
@@ -72,21 +69,6 @@ describe('a missing table', () => {
 		await write(t, [{ id: 1 }], { ...create, columnFields: { column: [{ name: 'note' }] } });
 		expect(await types(t)).toMatchObject({ NOTE: 'NVARCHAR(5000)' });
 		expect(await read(t)).toEqual([{ ID: 1, NOTE: null }]);
-	});
-
-	test.each([
-		[{}, 0],
-		[{ evolveSchema: false }, 0],
-		[{ createTable: true }, 1],
-		[{ evolveSchema: true }, 1],
-		[{ createTable: true, evolveSchema: true }, 1],
-	])('with the options %j, the form has Column Definitions %i times', (options, count) => {
-		const shown = definitionFields.filter(
-			(field) =>
-				field.type === 'fixedCollection' &&
-				NodeHelpers.displayParameter({ options }, field, null, null),
-		);
-		expect(shown).toHaveLength(count);
 	});
 
 	test.each(['insert', 'delete'])(

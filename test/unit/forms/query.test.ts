@@ -27,3 +27,25 @@ test.each([
 	expect(timesIn(form.fields, 'combine')).toBe(times);
 	expect(form.parameters.combine).toBe('or');
 });
+
+test.each([
+	[{}, 0],
+	[{ maxRows: 50_000 }, 1],
+	[{ maxRows: '={{ $json.rows }}' }, 1],
+	[{ maxSize: 40 }, 1],
+	[{ maxRows: 5, maxSize: 1 }, 1],
+])('with %j, Fail at a Limit shows %i times', (limits, times) => {
+	for (const type of ['sapHanaQuery', 'sapHanaExecute']) {
+		const form = formOf(type, { options: { failAtLimit: true, ...limits } });
+		expect(timesIn(form.options, 'failAtLimit')).toBe(times);
+		expect(form.parameters.options.failAtLimit).toBe(times ? true : undefined);
+	}
+});
+
+test.each([
+	[{}, 1],
+	[{ binaryAsFiles: true }, 0],
+	[{ file: 'csv' }, 0],
+])('with %j, binary values are offered as text %i times', (options, times) => {
+	expect(timesIn(formOf('sapHanaQuery', { options }).options, 'binaryAsText')).toBe(times);
+});

@@ -5,7 +5,8 @@ import { entries, row, TARGETS } from './rig';
 const hana = useHana();
 
 /** Whether rows were fetched to be compared by value. */
-const fetchedRows = ({ requests }) => requests.some(({ sql }) => / IN \(\(?\?/.test(sql ?? ''));
+const fetchedRows = ({ requests }) =>
+	requests.some(({ sql = '' }) => / IN \(\(?\?/.test(sql) && !sql.includes('FROM SYS.'));
 
 /** A type, a value, and a value beside it. */
 const TYPES = [

@@ -112,6 +112,26 @@ test('a backlog shows documents as they are, or as created if they are gone, in 
 	expect(reads.length).toBeLessThanOrEqual(2 * active.runs.length);
 });
 
+test.each([
+	['is deleted', (i) => `DELETE FROM ${i} WHERE ITEM = 11`],
+	['gets another key', (i) => `UPDATE ${i} SET ITEM = 13 WHERE ITEM = 11`],
+])('a change stays in its document when the row above it %s later', async (_, removal) => {
+	const { o, i, d, start, create } = await orders();
+	await commit(...create(1, [11, 12]));
+	await (await start()).close();
+	await sql(`UPDATE ${d} SET QTY = 6 WHERE ITEM = 11`);
+	for (const id of [2, 3, 4]) await commit(...create(id, []));
+	await sql(removal(i));
+	await sql(`UPDATE ${d} SET QTY = 7 WHERE ITEM = 11`);
+	await sql(`DELETE FROM ${o} WHERE ID = 4`);
+	const active = await start({ options: { pageSize: 1 } });
+	expect(await active.seen('delete 4')).toEqual([
+		...['update 1', 'insert 2', 'insert 3', 'insert 4'],
+		...['update 1', 'delete 4'],
+	]);
+	expect(active.events[0].changes).toMatchObject([{ table: d, after: { ITEM: 11, QTY: 6 } }]);
+});
+
 test('a document never mixes the halves of a transaction', async () => {
 	const { o, i, start, create } = await orders();
 	const active = await start();

@@ -1,5 +1,5 @@
 import { fullName } from '../../../../catalog/table';
-import type { ResultColumn, Session, SqlRow } from '../../../../driver/session';
+import type { Session, SqlRow } from '../../../../driver/session';
 import { InputError } from '../../../../errors';
 import { rowBytes } from '../../../../pipeline/page';
 import { whereAll } from '../../../../sql/condition';
@@ -32,9 +32,8 @@ export interface DocumentRow {
 	invalidValues?: number;
 }
 
-/** A column that is the same in all keys, as the SAP client is, is compared once. */
-export function hasKey(columns: ResultColumn[], keys: SqlRow[]): Condition {
-	const names = columns.map(({ name }) => quote(name));
+/** `names` are quoted. A column that is the same in all keys, as the SAP client is, is compared once. */
+export function hasKey(names: string[], keys: SqlRow[]): Condition {
 	const varies = names.map((_, at) => keys.some((key) => key[at] !== keys[0][at]));
 	const varying = <T>(all: T[]): T[] => all.filter((_, at) => varies[at]);
 	const fixed = names.flatMap((name, at) =>
@@ -75,7 +74,10 @@ export async function readDocuments(
 	keys: SqlRow[],
 	{ pageBytes, values: options }: TriggerSettings,
 ): Promise<Map<string, Document> | undefined> {
-	const { sql: chosen, values } = hasKey(root.selection.key, keys);
+	const { sql: chosen, values } = hasKey(
+		root.selection.key.map(({ name }) => quote(name)),
+		keys,
+	);
 	const rowsOf = ({ selection, parent, link }: Branch): string => {
 		const linked =
 			parent &&

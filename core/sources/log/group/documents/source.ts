@@ -4,6 +4,8 @@ import type { Lane } from '../../../table/connections';
 import { keyToBind, type StoredKey } from '../../../table/partitions';
 import { keyReader } from '../../../table/selection';
 import type { TableSettings } from '../../../table/settings';
+import { shapeOf } from '../../capture/model';
+import { logTable } from '../../capture/names';
 import { cutsOf } from '../../pacing';
 import type { Runtime } from '../../runtime';
 import type { GroupCheckpoint, GroupCursor, GroupPart } from '../cursor';
@@ -100,8 +102,13 @@ export class DocumentSource extends GroupSource {
 
 	private async *documentsOf(run: GroupBatch, from: GroupCursor): AsyncIterable<DocumentBatch> {
 		const { branches, runtime } = this;
+		const backlogs = this.sources.map(({ standing: { capture } }, at) => ({
+			log: logTable(runtime.schema, capture.id),
+			columns: shapeOf(capture).columns,
+			from: from.tracks[at].cursor,
+		}));
 		const all = await runtime.copiers.use(
-			async (session) => await touchesOf(session, branches, run.changes),
+			async (session) => await touchesOf(session, branches, run.changes, backlogs),
 		);
 		const touches = all.filter((touch) =>
 			runtime.settings.operations.includes(operationOf(touch, branches)),

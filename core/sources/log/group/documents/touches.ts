@@ -1,8 +1,8 @@
 import type { ResultColumn, Session, SqlRow } from '../../../../driver/session';
-import { columnList, qualify } from '../../../../sql/identifier';
 import type { JsonRow } from '../../../../values/json';
 import type { Logged } from '../runs';
-import { assemble, type Document, hasKey, type DocumentRow, MAX_DOCUMENTS } from './reader';
+import { type Backlog, readLinks } from './links';
+import { assemble, type Document, type DocumentRow } from './reader';
 import { type Branch, descend, identifier } from './tree';
 
 /** A row of a table, by its stored key. */
@@ -35,6 +35,7 @@ export async function touchesOf(
 	session: Session,
 	tree: Branch[],
 	changes: Logged[],
+	backlogs: Backlog[],
 ): Promise<Touch[]> {
 	const identifiers = new Map(tree.map((one) => [one, identifier(one.selection.key)]));
 	const claimsOf = (change: Logged, branch: Branch, keys: SqlRow[]): Claim[] =>
@@ -58,7 +59,7 @@ export async function touchesOf(
 		const own = claims.filter((claim) => claim.branch === branch);
 		if (!parent || own.length === 0) continue;
 		const written = changes.filter(({ log }) => tree[log] === branch);
-		const linksOf = await linkFinder(session, branch, own, written);
+		const linksOf = await linkFinder(session, branch, own, written, backlogs[tree.indexOf(branch)]);
 		claims = claims.flatMap((claim) =>
 			claim.branch === branch ? claimsOf(claim.change, parent, linksOf(claim)) : claim,
 		);
@@ -75,38 +76,36 @@ export async function touchesOf(
 	return [...touches.values()];
 }
 
-/** Whose a row in the middle of a document is: by its key, by its own transaction, or by the table. */
+/** Whose a row in the middle of a document is: by its key, by its own transaction, or as it is stored. */
 async function linkFinder(
 	session: Session,
-	{ selection: { table, key }, link }: Branch,
+	branch: Branch,
 	claims: Claim[],
 	written: Logged[],
+	backlog: Backlog,
 ): Promise<(claim: Claim) => SqlRow[]> {
+	const [{ key }, link] = [branch.selection, branch.link];
 	const places = link.map((column) => key.indexOf(column));
 	if (!places.includes(-1)) return (claim) => [places.map((at) => claim.key[at])];
 	const identify = identifier(key);
 	const links = new Map<string, SqlRow[]>();
-	const note = (transaction: unknown, values: SqlRow): void => {
-		const name = `${transaction} ${identify(values.slice(0, key.length))}`;
-		if (!links.get(name)?.push(values.slice(key.length)))
-			links.set(name, [values.slice(key.length)]);
-	};
 	for (const change of written) {
-		for (const values of valuesOf(change, [...key, ...link])) note(change.transactionId, values);
+		for (const values of valuesOf(change, [...key, ...link])) {
+			const name = `${change.transactionId} ${identify(values.slice(0, key.length))}`;
+			if (!links.get(name)?.push(values.slice(key.length)))
+				links.set(name, [values.slice(key.length)]);
+		}
 	}
 	const inTransaction = (claim: Claim): SqlRow[] | undefined =>
 		links.get(`${claim.change.transactionId} ${claim.identity}`);
 	const unknown = claims.filter((claim) => !inTransaction(claim));
 	const keys = [...new Map(unknown.map((claim) => [claim.identity, claim.key])).values()];
-	for (let start = 0; start < keys.length; start += MAX_DOCUMENTS) {
-		const { sql, values } = hasKey(key, keys.slice(start, start + MAX_DOCUMENTS));
-		const found = await session.query(
-			`SELECT ${columnList([...key, ...link])} FROM ${qualify(table)} WHERE ${sql}`,
-			values,
-		);
-		for (const row of found.rows) note('now', row);
-	}
-	return (claim) => inTransaction(claim) ?? links.get(`now ${claim.identity}`) ?? [];
+	const stored = await readLinks(session, branch, keys, backlog);
+	const outside = ({ identity, change }: Claim): SqlRow[] => {
+		const { values, until = change.row.firedAt } = stored.get(identity) ?? {};
+		return values && until >= change.row.firedAt ? [values] : [];
+	};
+	return (claim) => inTransaction(claim) ?? outside(claim);
 }
 
 /** What became of the header decides. */

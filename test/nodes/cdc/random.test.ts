@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 
+import { schemaOf } from '../../../core/pipeline/schema';
 import { captureId, logTable } from '../../../core/sources/log/capture/names';
 import { until } from '../../fixtures/until';
 import { numbered, replay, useCdc } from './harness';
@@ -83,6 +84,13 @@ function expectReplay(events, rows) {
 	expect(events.filter(({ after }) => after?.STATUS === ROLLED_BACK)).toEqual([]);
 }
 
+/** A change that is read again after its column was widened is described with the wider type. */
+function withoutLengths(event) {
+	const schema = schemaOf(event);
+	const columns = schema.columns.map(({ name, type }) => [name, type.name]);
+	return { ...event, description: { ...schema, columns } };
+}
+
 /** Repeats are exact, and each change begins from what the one before it left. */
 function expectHistory(events) {
 	const [firsts, rows] = [new Map(), new Map()];
@@ -90,7 +98,7 @@ function expectHistory(events) {
 	for (const event of events) {
 		const { id, position, key, before, after } = event;
 		if (firsts.has(id)) {
-			expect(event).toEqual(firsts.get(id));
+			expect(withoutLengths(event)).toEqual(withoutLengths(firsts.get(id)));
 			continue;
 		}
 		expect(position > last).toBe(true);

@@ -58,7 +58,7 @@ test('the pickers offer views, and likely cursor columns first', async () => {
 	]);
 });
 
-test('the form shows nothing that belongs to triggers', () => {
+test('the form shows nothing that only triggers read', () => {
 	const { properties } = new SapHanaCdcTrigger().description;
 	const values = { runMode: 'changesOnly', detectBy: 'column' };
 	const field = (name) => properties.find((one) => one.name === name);
@@ -81,7 +81,7 @@ test('the form shows nothing that belongs to triggers', () => {
 		]),
 	);
 	const others =
-		'captureNotice captureSchema changedColumns cleanupInterval createTriggers deliver idleExpiry ignoreUsers onSchemaChange operations parent retention';
+		'captureNotice captureSchema changedColumns cleanupInterval createTriggers deliver idleExpiry onSchemaChange operations parent retention';
 	expect(shown.filter((name) => others.split(' ').includes(name))).toEqual([]);
 });
 

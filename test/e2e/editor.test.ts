@@ -163,6 +163,29 @@ test('Write offers Column Definitions once it may add a column', async () => {
 	expect(types).toEqual([{ T: 'DECIMAL' }]);
 });
 
+test('an option that either of two others brings up shows once, and keeps its value', async () => {
+	await editor.addNode('SAP HANA Query', 'Run a SQL query');
+	await editor.typeSql('SELECT ID FROM ORDERS');
+	await editor.addOption('Max Size (MB)');
+	await editor.addOption('Fail at a Limit');
+	await editor.field('failAtLimit').locator('.el-switch').click();
+	await editor.addOption('Max Rows');
+	await editor.fill({ maxRows: 2 });
+	expect(await editor.part('parameter-input-failAtLimit').count()).toBe(1);
+	await expect(editor.execute()).rejects.toThrow('larger than the limit of 2 rows');
+});
+
+test('Replicate asks for no Source Credential to write to S3', async () => {
+	await editor.addNode('SAP HANA Replicate', 'Apply changes');
+	const label = editor.part('node-parameters').getByText('Source Credential', { exact: true });
+	await label.waitFor();
+	await editor.choose('target', 'Parquet on S3');
+	await editor.field('folder').waitFor();
+	await until(async () => (await label.count()) === 0);
+	await editor.choose('target', 'PostgreSQL');
+	await until(async () => (await label.count()) === 1);
+});
+
 test('the CDC Trigger shows a sample, and once published passes changes to Replicate', async () => {
 	await editor.addNode('SAP HANA CDC Trigger');
 	await editor.choose('tables', 'ORDERS');

@@ -163,7 +163,7 @@ export class EditorPage {
 		await this.part('node-execute-button').first().click();
 		const output = this.part('output-panel');
 		const failure = output.getByTestId('node-error-message');
-		await output.getByTestId('ndv-items-count').or(failure).waitFor();
+		await output.getByTestId('ndv-items-count').or(failure).first().waitFor();
 		if (await failure.isVisible()) throw new Error(await output.innerText());
 		await this.showOutputAs('table');
 		const cells = output.locator('tbody td');

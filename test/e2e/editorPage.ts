@@ -72,6 +72,10 @@ export class EditorPage {
 		if (await this.part('ndv').isVisible()) await this.closeNode();
 		await this.part('universal-add').first().click();
 		await this.page.getByRole('menuitem', { name: /workflow/i }).click();
+		// The editor asks when its last edit is not saved yet.
+		const leave = this.page.getByRole('button', { name: 'Leave without saving' });
+		await leave.or(this.part('canvas-add-button')).first().waitFor();
+		if (await leave.isVisible()) await leave.click();
 		await this.part('canvas-add-button').click();
 	}
 

@@ -85,9 +85,11 @@ function expectReplay(events, rows) {
 }
 
 /** A change that is read again after its column was widened is described with the wider type. */
-function withoutLengths(event) {
+function asWidened(event) {
 	const schema = schemaOf(event);
-	const columns = schema.columns.map(({ name, type }) => [name, type.name]);
+	const columns = schema.columns.map((column) =>
+		column.name === 'STATUS' ? { ...column, type: { ...column.type, length: 20 } } : column,
+	);
 	return { ...event, description: { ...schema, columns } };
 }
 
@@ -98,7 +100,7 @@ function expectHistory(events) {
 	for (const event of events) {
 		const { id, position, key, before, after } = event;
 		if (firsts.has(id)) {
-			expect(withoutLengths(event)).toEqual(withoutLengths(firsts.get(id)));
+			expect(asWidened(event)).toEqual(asWidened(firsts.get(id)));
 			continue;
 		}
 		expect(position > last).toBe(true);

@@ -78,6 +78,8 @@ test('the form shows nothing that only triggers read', () => {
 			'overlap',
 			'checkInterval',
 			'cursorNotice',
+			// Shown so that it can be refused: n8n drops a hidden value.
+			'ignoreUsers',
 		]),
 	);
 	const others =

@@ -20,6 +20,7 @@ test.each([
 	['insert', { createTable: true }, 1],
 	['insert', { createTable: true, evolveSchema: false }, 1],
 	['insert', { createTable: true, evolveSchema: true }, 1],
+	['insert', { evolveSchema: true }, 1],
 	['update', { evolveSchema: true }, 1],
 	['delete', { evolveSchema: true }, 0],
 ])('%s with %j has the settings for new columns %i times', (operation, options, times) => {

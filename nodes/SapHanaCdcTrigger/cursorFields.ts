@@ -3,6 +3,7 @@ import type { ILoadOptionsFunctions, INodeProperties, INodePropertyOptions } fro
 import { cursorCandidates } from '../../core/sources/column/columns';
 import { tablesField } from '../shared/captureFields';
 import { columnChoices } from '../shared/pickers';
+import { whenEither } from '../shared/whenEither';
 
 export const byColumn = {
 	show: { '/detectBy': ['column'] },
@@ -55,11 +56,11 @@ const inputParameters: INodeProperties = {
 	description: 'For a calculation view: one name and value per line',
 };
 
-/** n8n cannot show one field under either of two conditions. */
-export const inputParametersFields: INodeProperties[] = [
-	{ ...inputParameters, displayOptions: byColumn },
-	{ ...inputParameters, displayOptions: { show: { '/runMode': ['fullEveryRun'] } } },
-];
+export const inputParametersFields = whenEither(
+	inputParameters,
+	{ '/runMode': ['fullEveryRun'] },
+	{ '/detectBy': ['column'] },
+);
 
 const options: INodeProperties[] = [
 	{

@@ -96,6 +96,26 @@ test('a long transaction holds up nothing, and a purge of what is delivered spar
 	expect(active.failures).toEqual([]);
 });
 
+test('a transaction arrives without a later change if its rest is stamped while it is planned', async () => {
+	const [a, b] = await pair();
+	await subscribe([a, b]);
+	await commit(add(a, 1), add(b, 2), add(b, 3));
+	for (const table of [a, b]) await cdc.stamp(table, 1);
+	const log = logTable(cdc.hana.schema, captureId({ schema: cdc.hana.schema, name: b }));
+	const lock = await cdc.transaction(`UPDATE ${log} SET "BATCH" = 0 WHERE "BATCH" = 0`);
+	const relay = await cdc.relay();
+	// The first plan leaves the transaction open, and the second finds nothing to add to it.
+	const stamped = relay.holdAt({ sql: /^SELECT DISTINCT "TX"/, skip: 1 }, async () => {
+		await lock.rollback();
+		await until(async () => (await sql(`SELECT 1 FROM ${log} WHERE "BATCH" = 0`)).length === 0);
+		const requests = relay.roundTrips;
+		await until(() => relay.roundTrips > requests);
+	});
+	const active = await start([a, b], { credential: relay.credential });
+	await stamped;
+	expect(await active.seen('insert 3')).toEqual(['insert 1', 'insert 2', 'insert 3']);
+});
+
 test('a transaction past the limit goes in marked parts, which resume', async () => {
 	const [a, b] = await pair(numbered(12));
 	const options = { pageSize: 4, pageMegabytes: 0.004 };

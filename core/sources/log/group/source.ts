@@ -187,7 +187,11 @@ export class GroupSource implements Source<GroupCursor, GroupPart> {
 				const moves = tracks.some(({ mark }, at) => byPlace(plan.next[at].mark, mark) > 0);
 				return moves || plan.due.length > 0 ? { plan, windowed } : undefined;
 			});
-			if (!next) return;
+			if (!next) {
+				// Confirming may have seen a newer batch, and `wait` wakes only for one that was not seen.
+				if (logsNow().some(({ head }, at) => byPlace(head, logs[at].head) > 0)) continue;
+				return;
+			}
 			const { plan, windowed } = next;
 			// Stored before its first run: another window would give the same positions to other changes.
 			if (!isResumed && plan.due.length > 0) yield { changes: [], resumeAt: windowed };

@@ -66,7 +66,7 @@ export function useCdc() {
 		});
 		open.push(active);
 		const waitFor = (condition) =>
-			until(condition).catch((error) => {
+			until(condition, undefined, () => active.events.length).catch((error) => {
 				const seen = [
 					brief(active.events.slice(-20)),
 					active.failures.map(String),

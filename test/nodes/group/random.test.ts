@@ -102,7 +102,9 @@ test.each(SEEDS)('seed %i: the sum in the replica is the same after every run', 
 	const troubles = [
 		() => (failNext = true),
 		() => relay.cutAll(),
-		() => relay.dropAt({ sql: /^UPDATE \S+SUBSCRIPTIONS/, when: 'before' }),
+		// With the writers at rest, no checkpoint might follow.
+		() =>
+			Promise.all([relay.dropAt({ sql: /^UPDATE \S+SUBSCRIPTIONS/, when: 'before' }), commits(8)]),
 		restart(1),
 		restart(7),
 		restart(1000),

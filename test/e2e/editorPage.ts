@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { chromium, type Browser, type Locator, type Page, selectors } from 'playwright-core';
+import { chromium, selectors } from 'playwright-core';
+import type { Browser, Locator, Page, Request } from 'playwright-core';
 
 import { until } from '../fixtures/until';
 
@@ -14,10 +15,21 @@ const chromiumPath = () =>
 
 /** n8n's editor in headless Chromium, worked by mouse and keyboard. */
 export class EditorPage {
+	private readonly unanswered = new Set<Request>();
+	private requests = 0;
+
 	private constructor(
 		private readonly browser: Browser,
 		readonly page: Page,
-	) {}
+	) {
+		page.on('request', (request) => {
+			if (!request.url().includes('/rest/')) return;
+			this.requests++;
+			this.unanswered.add(request);
+		});
+		page.on('requestfinished', (request) => this.unanswered.delete(request));
+		page.on('requestfailed', (request) => this.unanswered.delete(request));
+	}
 
 	/** The browser reaches nothing but this n8n. */
 	static async signIn(url, { email, password }) {
@@ -102,6 +114,7 @@ export class EditorPage {
 	}
 
 	async fill(values) {
+		await this.settled();
 		for (const [name, value] of Object.entries(values)) {
 			const input = this.field(name).locator('input, textarea');
 			await input.fill(String(value));
@@ -117,7 +130,7 @@ export class EditorPage {
 
 	/** Chooses from the "From list" mode of a field, after searching it. */
 	async pick(name, choice) {
-		await this.listsLoaded();
+		await this.settled();
 		await this.part(`resource-locator-${name}`).getByTestId('rlc-input').click();
 		await this.part('rlc-item').first().waitFor();
 		await this.part('rlc-search').fill(choice.toLowerCase());
@@ -216,17 +229,24 @@ export class EditorPage {
 		await this.page.screenshot({ path: join(IMAGES, `${name}.png`), clip, style: NO_POPUPS });
 	}
 
-	/** The editor does not reload a list whose field of reference changes while it is loading. */
-	private async listsLoaded() {
-		// It starts to load a moment after the change, and nothing shows until then.
-		await this.page.waitForTimeout(500);
-		const loading = this.part('node-parameters').locator('.el-select input:disabled');
-		await loading.first().waitFor({ state: 'detached' });
+	/**
+	 * Waits until the editor has its answers and asks for no more. It takes input before that, and then
+	 * loses it: a list opened before a new credential is attached never loads, nor does one whose field
+	 * of reference changes meanwhile, and a dialog resets what was typed.
+	 */
+	private async settled() {
+		await until(async () => {
+			if (this.unanswered.size > 0) return false;
+			const before = this.requests;
+			// Some requests start a moment after their cause. The page's own timer runs after theirs.
+			await this.page.evaluate('new Promise((resolve) => setTimeout(resolve, 500))');
+			return this.requests === before;
+		}, PATIENCE_MS);
 	}
 
 	private async select(field: Locator, choices) {
 		await field.waitFor();
-		await this.listsLoaded();
+		await this.settled();
 		await field.locator('.el-input__suffix').click();
 		const options = this.page.getByRole('option').filter({ visible: true });
 		for (const choice of choices) await options.getByText(choice, { exact: true }).click();

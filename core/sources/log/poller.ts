@@ -1,7 +1,7 @@
 import { fullName } from '../../catalog/table';
 import { isOutage } from '../../pipeline/health';
 import { pause } from '../../retry';
-import { isLockConflict } from './capture/failures';
+import { isLockConflict, keptLocked } from './capture/failures';
 import { stamp } from './capture/stamp';
 import { Probe } from './probe';
 import type { Runtime } from './runtime';
@@ -10,6 +10,8 @@ import type { Watch } from './watch';
 /** A long poll interval must not keep a trigger down after an outage. */
 const MAX_RETRY_MS = 5000;
 const MIN_WAIT_MS = 50;
+/** Far longer than another workflow takes to stamp a batch. */
+const LOCK_PATIENCE_MS = 15_000;
 
 /**
  * Changes come in bursts, so polls are quick while they flow: a twentieth of the Poll Interval apart.
@@ -24,6 +26,8 @@ export class Poller {
 	/** These times are by `performance.now()`. */
 	private changedAt = -Infinity;
 	private catalogSeenAt = -Infinity;
+	/** When a table's stamp first met a lock, and the last batch at that time. */
+	private readonly locked = new Map<Watch, { since: number; lastBatch?: number }>();
 
 	constructor(
 		private readonly runtime: Runtime,
@@ -70,7 +74,7 @@ export class Poller {
 
 	/** True when rows may be left to stamp or to read. One table's trouble holds up no other. */
 	private async stamp(table: Watch): Promise<boolean> {
-		const { health, housekeeping } = this.runtime;
+		const { health, housekeeping, schema } = this.runtime;
 		const trouble = `The log of ${fullName(table.tableName)} could not be read`;
 		return await housekeeping
 			.use(async (db) => await stamp(db, table.id))
@@ -83,10 +87,21 @@ export class Poller {
 				(error: unknown) => {
 					if (isOutage(error)) throw error;
 					// Someone else is stamping the same rows, and the next poll finds their batch.
-					if (isLockConflict(error)) return true;
-					health.failed(trouble, error);
+					if (isLockConflict(error) && this.lockedForMs(table) < LOCK_PATIENCE_MS) return true;
+					health.failed(trouble, isLockConflict(error) ? keptLocked(schema, error) : error);
 					return false;
 				},
 			);
+	}
+
+	/** The count starts anew with each batch, whoever stamps it. */
+	private lockedForMs(table: Watch): number {
+		const { lastBatch } = table.sighting;
+		let lock = this.locked.get(table);
+		if (!lock || lock.lastBatch !== lastBatch) {
+			lock = { since: performance.now(), lastBatch };
+			this.locked.set(table, lock);
+		}
+		return performance.now() - lock.since;
 	}
 }

@@ -27,6 +27,29 @@ test('a dropped idle connection and a long outage heal, with one report for the 
 	expect(await trigger.seen('insert 3')).toEqual(['insert 1', 'insert 2', 'insert 3']);
 });
 
+test('a capture that stays locked is reported once, and stops neither writers nor other tables', async () => {
+	const [a, b] = [await cdc.table(), await cdc.table()];
+	const trigger = await cdc.start([a, b]);
+	await insert(a, 1);
+	await cdc.caughtUp(a);
+	const lock = await cdc.transaction(
+		`UPDATE N8N_CDC_CAPTURES SET LAST_BATCH = LAST_BATCH WHERE SOURCE_TABLE = '${a}'`,
+	);
+	await insert(a, 2);
+	await insert(b, 3);
+	await trigger.seen('insert 3');
+	// The first cleanup may meet the lock too, and speaks for itself.
+	const reports = () => trigger.failures.filter(({ message }) => !/cleanup/.test(message));
+	expect(await trigger.waitFor(() => reports()[0])).toMatchObject({
+		message: expect.stringMatching(`${a} .*keeps its row in .*N8N_CDC_CAPTURES" locked`),
+		description: expect.stringContaining('commit or roll back'),
+	});
+	await trigger.logged(/Still failing: The log/);
+	await lock.rollback();
+	expect(await trigger.seen('insert 2')).toEqual(['insert 1', 'insert 3', 'insert 2']);
+	expect(reports()).toHaveLength(1);
+});
+
 test.each([
 	['the answer to the stamping', /^DO BEGIN[^]*v_first/, 'after'],
 	['a page', /ORDER BY "BATCH", "SEQ"/, 'after'],

@@ -4,6 +4,7 @@ import { HanaCode, HanaError, hasCode } from '../../../driver/error';
 import { Failure } from '../../../errors';
 import { objectNames, triggerNames } from './inspect';
 import { type CaptureSession } from './model';
+import { controlTable } from './names';
 import { needs } from './privileges';
 import { ddlScript } from './script';
 import { sqlOf, type CaptureSurvey } from './survey';
@@ -25,6 +26,16 @@ export class Contended extends Failure {
 		});
 	}
 }
+
+export const keptLocked = (schema: string, cause: unknown): Failure =>
+	new Failure(
+		`another transaction keeps its row in ${controlTable(schema, 'CAPTURES')} locked, or the log itself`,
+		{
+			hint: 'Have that transaction commit or roll back. No change is lost, and delivery then goes on by itself.',
+			temporary: true,
+			cause,
+		},
+	);
 
 export const forTheDba = (tableNames: TableName[], statements: string[], cause?: string): Failure =>
 	new Failure(
